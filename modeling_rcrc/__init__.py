@@ -1,0 +1,1 @@
+"""Conversational question answering over reviews and long documents."""

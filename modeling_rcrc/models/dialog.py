@@ -1,0 +1,65 @@
+"""The types that pass between files, processors, models and scorers."""
+
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+
+Kind = Literal["span", "yes", "no", "unknown"]
+Style = Literal["coqa", "quac"]
+
+# QuAC's dialog acts, in the order of the heads' outputs.
+YESNO_ACTS = ("y", "n", "x")
+FOLLOWUP_ACTS = ("y", "m", "n")
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A question with its one answer: a training label, or what later turns see as history.
+
+    Attributes:
+        answer: The quoted text; "yes" or "no" for those kinds; "" for unknown.
+        start, end: Character offsets of the quote, or of the rationale for a yes or a no. `None` where there is none.
+        yesno, followup: QuAC's dialog acts, where the data has them.
+        id: The turn's name in prediction files: CoQA's `turn_id` as text, or QuAC's question id.
+        references: Every labeller's answer as the official scorer reads it, so "unknown" or "CANNOTANSWER" for none.
+    """
+
+    question: str
+    answer: str = ""
+    kind: Kind = "unknown"
+    start: int | None = None
+    end: int | None = None
+    yesno: str | None = None
+    followup: str | None = None
+    id: str = ""
+    references: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Dialog:
+    """A chain of turns about one document.
+
+    Attributes:
+        style: Whose official scorer and prediction format apply.
+        domain: CoQA's `source`; CoQA-style scores are also given for each domain.
+    """
+
+    id: str
+    document: str
+    turns: tuple[Turn, ...]
+    style: Style = "coqa"
+    domain: str = ""
+
+
+class Answer(TypedDict):
+    """What every interface returns for a question. It is JSON-ready, and always has every key."""
+
+    answer: str
+    kind: Kind
+    score: float
+    start: int | None
+    end: int | None
+    document: int | str | None
+    evidence: str | None
+    yesno: str | None
+    followup: str | None
+    alternatives: list["Answer"]
