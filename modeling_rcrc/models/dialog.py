@@ -41,6 +41,7 @@ class Dialog:
     Attributes:
         style: Whose official scorer and prediction format apply.
         domain: CoQA's `source`; CoQA-style scores are also given for each domain.
+        history: Turns that came before `turns`. They are given to the model, but neither trained on nor scored.
     """
 
     id: str
@@ -48,6 +49,7 @@ class Dialog:
     turns: tuple[Turn, ...]
     style: Style = "coqa"
     domain: str = ""
+    history: tuple[Turn, ...] = ()
 
 
 class Answer(TypedDict):
