@@ -1,0 +1,135 @@
+"""The project's own JSON form of a dialog. Every other layout is translated into it, so labels are checked once."""
+
+import reprlib
+import zlib
+from dataclasses import asdict
+from typing import Any, get_args
+
+from ..models.dialog import FOLLOWUP_ACTS, YESNO_ACTS, Dialog, Kind, Style, Turn
+from ..models.errors import InputError
+from ..scoring.json_files import Record, located, one_of, optional, required, texts
+from ..scoring.predictions import UNKNOWN_TEXT
+
+_KINDS = get_args(Kind)
+_STYLES = get_args(Style)
+
+
+def dialog_from_record(record: Record, number: int) -> Dialog:
+    """Check a record and fill in its defaults. `number` is its place in its file, from 1."""
+    document = required(record, "document", str)
+    dialog_id = _id(record, _default_dialog_id(document, number))
+    style = one_of(record, "style", _STYLES) or "coqa"
+    turns, history = [], []
+    for position, turn in enumerate(required(record, "turns", list)):
+        with located(f"turn {position + 1}"):
+            turns.append(_turn(turn, document, style, _default_turn_id(style, dialog_id, position)))
+    for position, turn in enumerate(optional(record, "history", list) or []):
+        with located(f"history turn {position + 1}"):
+            history.append(_turn(turn, document, style, None))
+    return Dialog(dialog_id, document, tuple(turns), style, optional(record, "domain", str) or "", tuple(history))
+
+
+def dialog_to_record(dialog: Dialog, number: int) -> Record:
+    """The inverse of `dialog_from_record`, without the keys that it would fill in."""
+    turns = [
+        _turn_record(turn, dialog.style, _default_turn_id(dialog.style, dialog.id, position))
+        for position, turn in enumerate(dialog.turns)
+    ]
+    record = {
+        "id": dialog.id,
+        "style": dialog.style,
+        "domain": dialog.domain,
+        "document": dialog.document,
+        "history": [_turn_record(turn, dialog.style, None) for turn in dialog.history],
+        "turns": turns,
+    }
+    defaults = {"id": _default_dialog_id(dialog.document, number), "style": "coqa", "domain": "", "history": []}
+    return _without(record, defaults)
+
+
+def _turn(record: Record, document: str, style: Style, default_id: str | None) -> Turn:
+    """A `default_id` of `None` marks a turn of history, which is not scored and so needs no id or references."""
+    question = required(record, "question", str)
+    answer = optional(record, "answer", str) or ""
+    start, end = optional(record, "start", int), optional(record, "end", int)
+    kind = one_of(record, "kind", _KINDS) or _default_kind(answer, start)
+    if kind == "span":
+        start, end = _quote_offsets(document, answer, start, end)
+        answer = document[start:end]
+    elif answer.strip().lower() not in ("", kind, UNKNOWN_TEXT[style].lower() if kind == "unknown" else kind):
+        raise InputError(f"the answer {reprlib.repr(answer)} is not of kind {kind!r}; correct one of the two")
+    elif kind == "unknown":
+        answer, start, end = "", None, None
+    else:
+        answer = kind
+        _check_rationale(document, start, end)
+    references = texts(record, "references") or (() if default_id is None else _default_references(style, answer))
+    yesno, followup = one_of(record, "yesno", YESNO_ACTS), one_of(record, "followup", FOLLOWUP_ACTS)
+    return Turn(question, answer, kind, start, end, yesno, followup, _id(record, default_id or ""), references)
+
+
+def _turn_record(turn: Turn, style: Style, default_id: str | None) -> Record:
+    defaults = {
+        "kind": _default_kind(turn.answer, turn.start),
+        "start": None,
+        "end": turn.end if turn.kind == "span" else None,
+        "yesno": None,
+        "followup": None,
+        "id": default_id or "",
+        "references": () if default_id is None else _default_references(style, turn.answer),
+    }
+    return _without(asdict(turn), defaults)
+
+
+def _quote_offsets(document: str, answer: str, start: int | None, end: int | None) -> tuple[int, int]:
+    """Where the answer lies in the document, without the white space at its edges."""
+    quote = answer.strip()
+    if not quote:
+        raise InputError("an answer of kind 'span' needs its text")
+    if start is None:
+        start = document.find(quote)
+        if start < 0:
+            raise InputError(f"the answer {reprlib.repr(answer)} is not in the document; quote it exactly")
+    else:
+        found = document[start : start + len(answer) if end is None else end] if start >= 0 else ""
+        if found != answer:
+            raise InputError(
+                f"the answer is {reprlib.repr(answer)}, but the document has {reprlib.repr(found)} at {start}; "
+                "correct the offsets"
+            )
+        start += answer.index(quote)
+    return start, start + len(quote)
+
+
+def _check_rationale(document: str, start: int | None, end: int | None) -> None:
+    if (start, end) != (None, None) and (start is None or end is None or not 0 <= start <= end <= len(document)):
+        raise InputError(f"the rationale from {start} to {end} is not within the {len(document)} characters")
+
+
+def _id(record: Record, default: str) -> str:
+    value = optional(record, "id", str, int)
+    return default if value in (None, "") else str(value)
+
+
+def _default_dialog_id(document: str, number: int) -> str:
+    # The checksum keeps the dialogs of different files apart.
+    return f"{number}-{zlib.crc32(document.encode(errors='replace')):08x}"
+
+
+def _default_turn_id(style: Style, dialog_id: str, position: int) -> str:
+    return f"{dialog_id}_q#{position}" if style == "quac" else str(position + 1)
+
+
+def _default_kind(answer: str, start: int | None) -> Kind:
+    word = answer.strip().lower()
+    if start is None and word in ("yes", "no"):
+        return "yes" if word == "yes" else "no"
+    return "span" if word else "unknown"
+
+
+def _default_references(style: Style, answer: str) -> tuple[str]:
+    return (answer or UNKNOWN_TEXT[style],)
+
+
+def _without(record: Record, defaults: Record) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if key not in defaults or value != defaults[key]}

@@ -1,0 +1,111 @@
+"""Read and write JSON records, so that a bad one becomes a one-line error that says where it is."""
+
+import json
+import re
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ..models.errors import InputError
+
+Record = Mapping[str, Any]
+
+_TYPE_NAMES = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
+_CONTENT = re.compile(r"\S")
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` before the message of an `InputError`, and turn a failed file operation into one."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{place}: {error.strerror or error}") from error
+
+
+def optional(record: object, key: str, *types: type) -> Any:
+    """Return `record[key]` if it has one of `types`, or `None` if it is null or absent."""
+    if not isinstance(record, dict):
+        raise InputError(f"expected an object with {key!r}, not {reprlib.repr(record)}")
+    value = record.get(key)
+    if value is not None and type(value) not in types:
+        expected = " or ".join(_TYPE_NAMES[type_] for type_ in types)
+        raise InputError(f"{key!r} must be {expected}, not {reprlib.repr(value)}")
+    return value
+
+
+def required(record: object, key: str, *types: type) -> Any:
+    """Return `record[key]`, which must have one of `types`."""
+    value = optional(record, key, *types)
+    if value is None:
+        raise InputError(f"{key!r} is missing")
+    return value
+
+
+def one_of(record: object, key: str, choices: tuple[str, ...]) -> Any:
+    """Return `record[key]` if it is among `choices`, or `None` if it is null or absent."""
+    value = optional(record, key, str)
+    if value is not None and value not in choices:
+        raise InputError(f"{key!r} must be one of {', '.join(choices)}, not {reprlib.repr(value)}")
+    return value
+
+
+def texts(record: object, key: str) -> tuple[str, ...]:
+    """Return `record[key]`, a list of texts that may be null or absent."""
+    values = optional(record, key, list) or []
+    if not all(isinstance(value, str) for value in values):
+        raise InputError(f"{key!r} must be a list of texts, not {reprlib.repr(values)}")
+    return tuple(values)
+
+
+def transpose(**columns: list[Any]) -> list[dict[str, Any]]:
+    """Turn parallel lists into one record a position."""
+    lengths = {name: len(column) for name, column in columns.items()}
+    if len(set(lengths.values())) > 1:
+        raise InputError(f"parallel lists differ in length: {lengths}")
+    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+
+
+def read_records(path: Path) -> list[Any]:
+    """Read one JSON value, a JSON array or JSON Lines as a list of records."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        values = list(_json_values(text))
+    except UnicodeDecodeError as error:
+        raise InputError(f"byte {error.start} is not UTF-8; save the file as UTF-8 JSON") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON: {error}") from None
+    records = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    if not records:
+        raise InputError("the file is empty")
+    return records
+
+
+def _json_values(text: str) -> Iterator[Any]:
+    decoder = json.JSONDecoder()
+    position = 0
+    while content := _CONTENT.search(text, position):
+        value, position = decoder.raw_decode(text, content.start())
+        yield value
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, which replaces `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
+        draft = Path(folder, path.name)
+        yield draft
+        draft.replace(path)
+
+
+def write_json_lines(path: Path, values: Iterable[object]) -> None:
+    """Write a value a line. The file appears whole or not at all."""
+    # A lone surrogate has no UTF-8 form, and `backslashreplace` happens to spell it as JSON does.
+    with located(path), replacing(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
+        file.writelines(json.dumps(value, ensure_ascii=False) + "\n" for value in values)

@@ -1,0 +1,86 @@
+"""F1, human equivalence and dialog acts as in QuAC's `scorer.py` (Choi et al., 2018), which DoQA uses too."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from ..models.dialog import Dialog, Turn
+from .predictions import UNKNOWN_TEXT, Prediction, Predictions
+from .words import leave_one_out, mean, normalize, word_f1
+
+_CANNOTANSWER = UNKNOWN_TEXT["quac"]
+_MIN_HUMAN_F1 = 0.4
+
+
+class TurnScore(NamedTuple):
+    turn: Turn
+    prediction: Prediction | None
+    f1: float
+    human_f1: float
+    unanswerable: bool
+
+    @property
+    def counts(self) -> bool:
+        """Turns whose labellers disagree are left out, unless the prediction is missing."""
+        return self.prediction is None or self.human_f1 >= _MIN_HUMAN_F1
+
+    @property
+    def human_equivalent(self) -> bool:
+        return self.prediction is not None and self.f1 >= self.human_f1
+
+
+def score_turn(turn: Turn, prediction: Prediction | None) -> TurnScore:
+    spans = [reference for reference in turn.references if reference != _CANNOTANSWER]
+    if 2 * len(spans) <= len(turn.references):
+        abstained = prediction is not None and prediction.answer == _CANNOTANSWER
+        return TurnScore(turn, prediction, f1=float(abstained), human_f1=1.0, unanswerable=True)
+    bags = {text: Counter(normalize(text)) for text in {*spans, prediction.answer if prediction else ""}}
+    references = [bags[span] for span in spans]
+    f1 = leave_one_out([word_f1(bags[prediction.answer], bag) for bag in references]) if prediction else 0.0
+    return TurnScore(turn, prediction, f1=f1, human_f1=_human_f1(references), unanswerable=False)
+
+
+def counted_f1(turn: Turn, prediction: Prediction | None) -> float | None:
+    """What the turn adds to the overall F1, or `None` if it is left out."""
+    turn_score = score_turn(turn, prediction)
+    return turn_score.f1 if turn_score.counts else None
+
+
+def score(dialogs: Sequence[Dialog], predictions: Predictions) -> dict[str, Any]:
+    by_dialog = [
+        [score_turn(turn, predictions.get((dialog.id, turn.id))) for turn in dialog.turns] for dialog in dialogs
+    ]
+    everything = [turn for turns in by_dialog for turn in turns]
+    counted = [turn for turn in everything if turn.counts]
+    return {
+        "f1": _percent([turn.f1 for turn in counted]),
+        "unfiltered_f1": _percent([turn.f1 for turn in everything]),
+        "heq_q": _percent([turn.human_equivalent for turn in counted]),
+        "heq_d": _percent([all(turn.human_equivalent for turn in turns if turn.counts) for turns in by_dialog]),
+        "yesno_accuracy": _act_accuracy(counted, "yesno"),
+        "followup_accuracy": _act_accuracy(counted, "followup"),
+        "unanswerable_accuracy": _percent([turn.f1 for turn in counted if turn.unanswerable]),
+    }
+
+
+def _human_f1(references: Sequence[Counter[str]]) -> float:
+    """The mean over references of the best F1 against another one."""
+    if len(references) == 1:
+        return 1.0
+    best = [0.0] * len(references)
+    for i, j in combinations(range(len(references)), 2):
+        f1 = word_f1(references[i], references[j])
+        best[i], best[j] = max(best[i], f1), max(best[j], f1)
+    return mean(best)
+
+
+def _act_accuracy(scores: Sequence[TurnScore], act: str) -> float | None:
+    pairs = [(getattr(each.turn, act), each.prediction and getattr(each.prediction, act)) for each in scores]
+    if not any(predicted for _, predicted in pairs):
+        return None
+    return _percent([gold == predicted for gold, predicted in pairs if gold])
+
+
+def _percent(values: Sequence[float]) -> float | None:
+    return 100 * mean(values) if values else None
