@@ -1,10 +1,9 @@
 """Translate CoQA, QuAC and SQuAD, as published and as the Hub has them, into records of the project's own form."""
 
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..models.dialog import FOLLOWUP_ACTS, YESNO_ACTS
 from ..models.errors import InputError
 from ..scoring.json_files import Record, located, optional, required, transpose
 from ..scoring.predictions import UNKNOWN_TEXT
@@ -12,8 +11,12 @@ from .free_form import extractive_label
 
 _CANNOTANSWER = UNKNOWN_TEXT["quac"]
 
+# The acts in the order of the Hub's class labels, which for follow-ups is not the order of our heads.
+_HUB_YESNO = ("y", "n", "x")
+_HUB_FOLLOWUP = ("y", "n", "m")
 
-def unwrap(records: list[Any]) -> Iterator[Any]:
+
+def unwrap(records: Iterable[Any]) -> Iterator[Any]:
     """Take the published files' stories and paragraphs out of `data` and `paragraphs`."""
     for record in records:
         inner = record.get("data", record.get("paragraphs")) if isinstance(record, dict) else None
@@ -42,7 +45,7 @@ def translate(record: Any) -> list[Record]:
 
 
 def _own(record: Record) -> Record:
-    """Refuse the slips of labelling by hand that would otherwise pass as unanswerable turns."""
+    """Refuse an empty question, and a misspelt `answer` key, which would pass as an unanswerable turn."""
     for number, turn in enumerate(required(record, "turns", list), start=1):
         with located(f"turn {number}"):
             if not required(turn, "question", str).strip():
@@ -136,8 +139,8 @@ def _from_hub_quac(row: Record) -> Record:
     questions = transpose(
         id=required(row, "turn_ids", list),
         question=required(row, "questions", list),
-        yesno=_act_names(required(row, "yesnos", list), YESNO_ACTS),
-        followup=_act_names(required(row, "followups", list), FOLLOWUP_ACTS),
+        yesno=_act_names(required(row, "yesnos", list), _HUB_YESNO),
+        followup=_act_names(required(row, "followups", list), _HUB_FOLLOWUP),
         answers=[_rows(answers, **columns) for answers in per_turn],
         orig_answer=_rows(required(row, "orig_answers", dict), **columns),
     )

@@ -2,7 +2,7 @@
 
 import reprlib
 import zlib
-from dataclasses import asdict
+from dataclasses import fields
 from typing import Any, get_args
 
 from ..models.dialog import FOLLOWUP_ACTS, YESNO_ACTS, Dialog, Kind, Style, Turn
@@ -18,7 +18,7 @@ def dialog_from_record(record: Record, number: int) -> Dialog:
     """Check a record and fill in its defaults. `number` is its place in its file, from 1."""
     document = required(record, "document", str)
     dialog_id = _id(record, _default_dialog_id(document, number))
-    style = one_of(record, "style", _STYLES) or "coqa"
+    style: Style = one_of(record, "style", _STYLES) or "coqa"
     turns, history = [], []
     for position, turn in enumerate(required(record, "turns", list)):
         with located(f"turn {position + 1}"):
@@ -48,37 +48,38 @@ def dialog_to_record(dialog: Dialog, number: int) -> Record:
 
 
 def _turn(record: Record, document: str, style: Style, default_id: str | None) -> Turn:
-    """A `default_id` of `None` marks a turn of history, which is not scored and so needs no id or references."""
+    """A `default_id` of `None` marks a turn of history: it is not scored, and may quote another document."""
     question = required(record, "question", str)
     answer = optional(record, "answer", str) or ""
     start, end = optional(record, "start", int), optional(record, "end", int)
     kind = one_of(record, "kind", _KINDS) or _default_kind(answer, start)
-    if kind == "span":
-        start, end = _quote_offsets(document, answer, start, end)
-        answer = document[start:end]
-    elif answer.strip().lower() not in ("", kind, UNKNOWN_TEXT[style].lower() if kind == "unknown" else kind):
+    if kind != "span" and answer.strip().lower() not in ("", kind):
         raise InputError(f"the answer {reprlib.repr(answer)} is not of kind {kind!r}; correct one of the two")
-    elif kind == "unknown":
+    if kind == "unknown":
         answer, start, end = "", None, None
-    else:
+    elif kind != "span":
         answer = kind
         _check_rationale(document, start, end)
-    references = texts(record, "references") or (() if default_id is None else _default_references(style, answer))
+    elif default_id is not None or start is not None or answer in document:
+        start, end = _quote_offsets(document, answer, start, end)
+        answer = document[start:end]
+    references = texts(record, "references") or (() if default_id is None else (answer or UNKNOWN_TEXT[style],))
     yesno, followup = one_of(record, "yesno", YESNO_ACTS), one_of(record, "followup", FOLLOWUP_ACTS)
     return Turn(question, answer, kind, start, end, yesno, followup, _id(record, default_id or ""), references)
 
 
 def _turn_record(turn: Turn, style: Style, default_id: str | None) -> Record:
+    record = {field.name: getattr(turn, field.name) for field in fields(turn)} | {"references": list(turn.references)}
     defaults = {
         "kind": _default_kind(turn.answer, turn.start),
         "start": None,
-        "end": turn.end if turn.kind == "span" else None,
+        "end": turn.start + len(turn.answer) if turn.kind == "span" and turn.start is not None else None,
         "yesno": None,
         "followup": None,
         "id": default_id or "",
-        "references": () if default_id is None else _default_references(style, turn.answer),
+        "references": [] if default_id is None else [turn.answer or UNKNOWN_TEXT[style]],
     }
-    return _without(asdict(turn), defaults)
+    return _without(record, defaults)
 
 
 def _quote_offsets(document: str, answer: str, start: int | None, end: int | None) -> tuple[int, int]:
@@ -89,7 +90,7 @@ def _quote_offsets(document: str, answer: str, start: int | None, end: int | Non
     if start is None:
         start = document.find(quote)
         if start < 0:
-            raise InputError(f"the answer {reprlib.repr(answer)} is not in the document; quote it exactly")
+            raise InputError(f"the answer {reprlib.repr(answer)} is not in the document; quote it, or write null")
     else:
         found = document[start : start + len(answer) if end is None else end] if start >= 0 else ""
         if found != answer:
@@ -97,7 +98,7 @@ def _quote_offsets(document: str, answer: str, start: int | None, end: int | Non
                 f"the answer is {reprlib.repr(answer)}, but the document has {reprlib.repr(found)} at {start}; "
                 "correct the offsets"
             )
-        start += answer.index(quote)
+        start += len(answer) - len(answer.lstrip())
     return start, start + len(quote)
 
 
@@ -125,10 +126,6 @@ def _default_kind(answer: str, start: int | None) -> Kind:
     if start is None and word in ("yes", "no"):
         return "yes" if word == "yes" else "no"
     return "span" if word else "unknown"
-
-
-def _default_references(style: Style, answer: str) -> tuple[str]:
-    return (answer or UNKNOWN_TEXT[style],)
 
 
 def _without(record: Record, defaults: Record) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import re
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -71,7 +72,7 @@ def transpose(**columns: list[Any]) -> list[dict[str, Any]]:
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
 
 
-def read_records(path: Path) -> list[Any]:
+def read_records(path: Traversable) -> list[Any]:
     """Read one JSON value, a JSON array or JSON Lines as a list of records."""
     try:
         text = path.read_text(encoding="utf-8-sig")
