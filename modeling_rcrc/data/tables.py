@@ -3,6 +3,7 @@
 import ast
 import csv
 import gzip
+import hashlib
 import io
 import json
 import warnings
@@ -149,6 +150,20 @@ class Table:
                 yield f"row {number}", record
             else:
                 self.reject(f"row {number}", "it is not an object with named columns")
+
+
+def content_hash(source: Source) -> str:
+    """Hash the bytes of a file, or the rows of any other source."""
+    if isinstance(source, str | PathLike):
+        try:
+            with Path(source).open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise InputError(f"Cannot read {source}: {error.strerror}.") from None
+    digest = hashlib.sha256()
+    for row in source:
+        digest.update(repr(row).encode())
+    return digest.hexdigest()
 
 
 def _opening_lines(text: IO[str]) -> list[str]:

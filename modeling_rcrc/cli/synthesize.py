@@ -1,0 +1,89 @@
+"""`rcrc synthesize`: pre-tuning examples from community Q&A and reviews."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from rich.console import Console
+from rich.table import Column, Table
+from typer import Option
+
+from ..data.corpus import Columns
+from ..data.synthesis_settings import SynthesisSettings
+from . import corpus_options as options
+from .corpus_options import DEFAULTS
+
+if TYPE_CHECKING:
+    from ..data.synthesis import Summary
+
+
+def synthesize(
+    qa: Annotated[Path, Option(help="File of community questions and answers.")],
+    reviews: Annotated[Path, Option(help="File of reviews.")],
+    output: Annotated[Path, Option(help="A new or empty folder to write to.")],
+    strategy: options.Strategy = DEFAULTS.strategy,
+    passes: options.Passes = DEFAULTS.passes,
+    max_history: options.MaxHistory = DEFAULTS.max_history,
+    max_words: options.MaxWords = DEFAULTS.max_words,
+    seed: options.Seed = DEFAULTS.seed,
+    across_category: options.AcrossCategory = DEFAULTS.across_category,
+    exclude_product: options.ExcludeProduct = None,
+    num_proc: options.NumProc = None,
+    product_column: options.ProductColumn = None,
+    review_column: options.ReviewColumn = None,
+    qa_product_column: options.QaProductColumn = None,
+    question_column: options.QuestionColumn = None,
+    answer_column: options.AnswerColumn = None,
+    skip_broken: options.SkipBroken = False,
+    as_json: Annotated[bool, Option("--json", help="Print the counts as JSON, and nothing else.")] = False,
+) -> None:
+    """Make pre-tuning examples from community Q&A and reviews, as Parquet."""
+    from ..data import synthesis
+
+    settings = SynthesisSettings(
+        strategy=strategy,
+        passes=passes,
+        max_history=max_history,
+        max_words=max_words,
+        seed=seed,
+        across_category=across_category,
+        exclude_products=exclude_product or (),
+    )
+    columns = Columns(
+        product=product_column,
+        review=review_column,
+        qa_product=qa_product_column,
+        question=question_column,
+        answer=answer_column,
+    )
+    summary = synthesis.synthesize(
+        qa=qa,
+        reviews=reviews,
+        output=output,
+        settings=settings,
+        columns=columns,
+        skip_broken=skip_broken,
+        num_proc=num_proc,
+    )
+    if as_json:
+        print(json.dumps(summary))
+    else:
+        print_summary(summary, Console())
+
+
+def print_summary(summary: "Summary", console: Console) -> None:
+    """Show what went in, what was left out and what came out."""
+    counts = summary["pairs"], summary["reviews"]
+    table = Table("", Column("Q&A pairs", justify="right"), Column("reviews", justify="right"), box=None)
+    table.add_row("read", *(f"{sum(count.values()):,}" for count in counts))
+    for reason in sorted({*counts[0], *counts[1]} - {"used"}):
+        table.add_row(f"left out: {reason}", *(f"{count.get(reason, 0):,}" for count in counts))
+    table.add_row("used", *(f"{count['used']:,}" for count in counts))
+    console.print(table)
+    console.print(
+        f"Products: {summary['products']:,}, with only one question: {summary['products_with_one_question']:,}."
+    )
+    console.print(
+        f"Wrote {summary['rows']:,} dialogs with {summary['turns']:,} labelled turns, "
+        f"{summary['unknown_turns'] / summary['turns']:.0%} of them unknown."
+    )
