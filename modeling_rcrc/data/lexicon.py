@@ -21,7 +21,7 @@ IMPLIED_ASPECTS = {
 }
 
 # Aspects that any review speaks of, whatever its words.
-WHOLE_PRODUCT = frozenset(_words("product item unit device thing things purchase place quality stuff experience"))
+WHOLE_PRODUCT = frozenset(_words("product item unit device purchase place quality stuff experience"))
 
 # Before a noun these name a kind of thing, and give no opinion: "hard drive", "low light".
 CLASSIFYING_ADJECTIVES = frozenset(_words("hard soft low high light dark long short flat hot cold big small large"))
@@ -32,11 +32,11 @@ _CLASSES = {
     "F": """about above after again all also although am any anything around as at back be been before being below
         between both by can could did do does doing down during each either else even ever every everything few first
         for from get gets got had has have having he her here him his how i'd i'll i'm i've in into last less made
-        make many may me might mine more most must next nothing now of off on once one ones only onto or other others
+        make many may me might mine more most must next nothing now off on once one ones only onto or other others
         out over own per same second she should some something such than them then there there's though through
         under until up us use used what when where whether which while who why will with yet you your
         part point problem problems issue issues reason reviews review way time times day days year years lot
-        bit fact job deal idea news rest result results difference downside complaint end""",
+        bit fact job deal idea news rest result results difference downside complaint end thing things""",
     "X": "if unless wish hope hoping want wanted need needed expect expected expecting looking no without nor thought",
     "A": "a an",
     "D": "the its their my our",
@@ -60,6 +60,7 @@ _CLASSES = {
     "R": "recommend",
     "B": "because since",
     "t": "to",
+    "o": "of",
     "&": "and but",
     ",": ",",
     "-": "- – — :",

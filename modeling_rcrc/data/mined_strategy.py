@@ -23,7 +23,7 @@ _MAX_QUESTION_WORDS = 25
 _MAX_SPAN_WORDS = 12
 _UNKNOWN_RATE = 0.25
 _LIKING_RATE = 0.1
-_NON_ANSWER = re.compile(r"\b(?:not sure|(?:don.?t|do not) know|no idea|sorry)\b", re.IGNORECASE)
+_NON_ANSWER = re.compile(r"\b(?:not sure|(?:don.?t|do not) know|no idea|sorry|https?)\b", re.IGNORECASE)
 _CLAUSE_BREAK = re.compile(r"[,;:] | - |\.{2,}|[()]| (?=(?:but|because|so|which|although|and (?:it|I|you|the)) )")
 
 
@@ -84,7 +84,9 @@ class MinedStrategy:
         others = self._corpus.draw_related(pair, _DISTRACTORS_TO_COMPARE, rng) + rng.choices(self._corpus.pairs, k=2)
         # The answer to much the same question would be right too.
         others = [other for other in others if 2 * len(asked & _stems(other.question)) <= len(asked)]
-        sentences = dict.fromkeys(_closest_sentence(other.answer, asked) for other in others)
+        sentences = dict.fromkeys(
+            _closest_sentence(other.answer, asked) for other in others if not _NON_ANSWER.search(other.answer)
+        )
         overlaps = {
             sentence: len(asked & stems)
             for sentence in sentences

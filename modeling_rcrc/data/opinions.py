@@ -14,10 +14,10 @@ _IMPLIED_BY = {adjective: aspect for aspect, adjectives in IMPLIED_ASPECTS.items
 
 # These patterns run over a string with a letter for each token: see `lexicon`.
 _ADJECTIVES = r"(?:AG)?[G!]*J(?:tN)?(?:[,&]{1,2}[G!]*J(?:tN)?)*(?![NJ])"
-_CLAUSE_START = r"(?:^|(?<=[.,&-]))"
+_CLAUSE_START = r"(?:^|(?<=[.,&-])(?<!J,))"  # but not the middle of a list of adjectives
 _PATTERNS: list[tuple[Stance, re.Pattern[str]]] = [
     # The battery life is not very good
-    ("quality", re.compile(rf"(?:(?<![Ft])D|{_CLAUSE_START})(?P<aspect>NN?)C(?P<words>{_ADJECTIVES})")),
+    ("quality", re.compile(rf"(?:(?<![Fto])D|{_CLAUSE_START})(?P<aspect>NN?)C(?P<words>{_ADJECTIVES})")),
     # a really bright screen
     ("quality", re.compile(r"(?<![DTJ])(?P<words>(?:!A)?G*J(?:[,&]?J)*)(?P<aspect>NN?)(?![NJ])")),
     # It is light and fast
@@ -27,7 +27,7 @@ _PATTERNS: list[tuple[Stance, re.Pattern[str]]] = [
     # I would not recommend
     ("recommendation", re.compile(r"(?:I|^|(?<=\.))(?P<words>[G!]*R)(?=[PT.])")),
 ]
-_REASON = re.compile(r"(?:[^.,&]{0,3},?B|,(?=[PS])|-)(?P<clause>[^.,-]{3,20})(?=[.,-]|$)")
+_REASON = re.compile(r"(?:[^.,&]{0,3},?Bo?|,(?=[PS])|-)(?P<clause>[^.,-]{3,20})(?=[.,-]|$)")
 # What follows "if", "wish" or "not" in a clause is not asserted.
 _UNASSERTED = re.compile(r"[X!][^.,]*$")
 

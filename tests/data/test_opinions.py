@@ -25,6 +25,7 @@ def said(text):
         ("I wish it had a bright screen.", {}),
         ("It doesn't have a good screen.", {}),
         ("It has a hard drive.", {}),
+        ("Others are as small, quiet, or cheap.", {}),
         ("I had a great weekend.", {}),
     ],
 )
@@ -41,6 +42,7 @@ def follow_ups(text):
 def test_why_is_answered_by_the_reason():
     turns = follow_ups("The hinge is annoying because it squeaks at night, sadly.")
     assert ("why?", "it squeaks at night") in turns
+    assert ("why?", "a loose screw") in follow_ups("The hinge is annoying because of a loose screw.")
     assert {answer for _, answer in turns} == {"it squeaks at night"}
 
 
