@@ -5,8 +5,11 @@ from typing import Literal, TypedDict
 
 Kind = Literal["span", "yes", "no", "unknown"]
 Style = Literal["coqa", "quac"]
+HistoryMode = Literal["gold", "predicted", "none"]
+DocumentId = int | str
 
-# QuAC's dialog acts, in the order of the heads' outputs.
+# In the order of the heads' outputs. The acts are QuAC's.
+ANSWERED_KINDS: tuple[Kind, ...] = ("span", "yes", "no")
 YESNO_ACTS = ("y", "n", "x")
 FOLLOWUP_ACTS = ("y", "m", "n")
 
@@ -60,7 +63,7 @@ class Answer(TypedDict):
     score: float
     start: int | None
     end: int | None
-    document: int | str | None
+    document: DocumentId | None
     evidence: str | None
     yesno: str | None
     followup: str | None

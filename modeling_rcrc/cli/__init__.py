@@ -1,0 +1,35 @@
+"""The `rcrc` command. Each module parses one command's options, calls the library and prints."""
+
+import sys
+
+import typer
+
+from ..models.errors import InputError
+from .ask import ask
+from .chat import chat
+from .display import printable
+from .evaluate import evaluate
+from .pass_through import PassThroughCommand
+from .score import score
+from .synthesize import synthesize
+from .train import train
+
+app = typer.Typer(
+    help="Conversational question answering over reviews and long documents.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (ask, chat, evaluate, score, synthesize):
+    app.command()(command)
+for command in (train,):
+    app.command(cls=PassThroughCommand)(command)
+
+
+def main(argv: list[str] | None = None) -> None:
+    """Run a command. What the user can fix is reported in one line; transformers raises `OSError` for those."""
+    try:
+        app(argv, prog_name="rcrc")
+    except (InputError, OSError) as error:
+        print(f"error: {printable(' '.join(str(error).split()))}", file=sys.stderr)
+        sys.exit(1)

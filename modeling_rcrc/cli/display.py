@@ -1,0 +1,63 @@
+"""Print answers and scores. Users' text is never read as markup or as terminal controls."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from ..models.dialog import Answer, DocumentId
+from ..models.text import sentences_around
+
+# Controls, lone surrogates, and the marks that reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
+
+
+def print_answer(answer: Answer, documents: Mapping[DocumentId, str], *, as_json: bool) -> None:
+    """Show the answer highlighted in its sentence, then its alternatives."""
+    if as_json:
+        print(json.dumps(answer), flush=True)
+        return
+    console = Console(soft_wrap=True)
+    for each in (answer, *answer["alternatives"]):
+        source = f", review {each['document']}" if len(documents) > 1 and each["document"] is not None else ""
+        label = (printable(each["answer"]) or "unknown", "bold" if each is answer else "")
+        details = (printable(f"  ({each['score']:.2f}{source})"), "dim")
+        console.print(Text.assemble("  " if each is answer else "  or ", label, details))
+        if each["evidence"]:
+            console.print(Text.assemble("    ", _highlighted(each, documents)))
+
+
+def _highlighted(answer: Answer, documents: Mapping[DocumentId, str]) -> Text:
+    sentence = Text(printable(answer["evidence"] or ""))
+    start, end, document = answer["start"], answer["end"], answer["document"]
+    if start is not None and end is not None and document is not None:
+        offset, _ = sentences_around(documents[document], start, end)
+        sentence.stylize("bold black on yellow", start - offset, end - offset)
+    return sentence
+
+
+def print_scores(scores: Mapping[str, Any], *, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(scores))
+        return
+    table = Table(Column(), Column(justify="right"), box=None, show_header=False)
+    rows = {name: value for name, value in scores.items() if name != "domains"}
+    if len(scores.get("domains", ())) > 1:
+        rows |= {f"f1, {domain}": within["f1"] for domain, within in scores["domains"].items()}
+    for name, value in rows.items():
+        table.add_row(Text(printable(name)), _format(value))
+    Console().print(table)
+
+
+def _format(value: Any) -> str:
+    if isinstance(value, tuple):
+        return " to ".join(map(_format, value))
+    return "-" if value is None else f"{value:.1f}" if isinstance(value, float) else str(value)

@@ -1,0 +1,17 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..serving.loading import DEFAULT_MODEL, Backend
+
+DocumentFile = Annotated[Path, Argument(help="A text file, or a file of reviews.")]
+Product = Annotated[str | None, Option(help="Whose reviews to read, in a file with several products.")]
+Model = Annotated[str | None, Option(help="A folder, or a name on the Hub.", show_default=DEFAULT_MODEL)]
+TopK = Annotated[int, Option(min=1, help="How many answers to show, the best one included.")]
+MinScore = Annotated[float, Option(min=0, max=1, help="Answer unknown rather than quote with a lower score.")]
+BackendName = Annotated[Backend, Option(help="What runs the model.")]
+Device = Annotated[str | None, Option(help="Such as cpu or cuda:0.", show_default="an accelerator if there is one")]
+Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]

@@ -1,0 +1,38 @@
+"""The config of `BertForAnswerChunkDetection`."""
+
+from typing import Any
+
+from .configuration_base import DialogModelConfig
+
+
+class AnswerChunkConfig(DialogModelConfig):
+    """The settings of `DialogModelConfig`, plus how windows overlap and how history is shown.
+
+    Args:
+        overlap: The document tokens that neighbouring windows share. By default a third of the window. Beside a long
+            question it shrinks to half of the room that is left.
+        conversational: Whether the model was trained with markers and history. Set by training; until then the model
+            is given the question alone, as a SQuAD checkpoint expects.
+        history_turns: How many earlier turns are written before the question; `None` for all that fit.
+        marked_turns: How many earlier answers are marked inside the document; 0 for the paper's input.
+    """
+
+    model_type = "answer-chunk"
+
+    overlap: int | None = None
+    conversational: bool = False
+    history_turns: int | None = None
+    marked_turns: int = 0
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        super().__post_init__(**kwargs)
+        if self.overlap is None:
+            self.overlap = self.window // 3
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        self.check_range("marked_turns", 0)
+        if self.overlap is not None:
+            self.check_range("overlap", 0, self.window - 1)
+        if self.history_turns is not None:
+            self.check_range("history_turns", 0)

@@ -1,0 +1,83 @@
+"""The settings that both models share."""
+
+from dataclasses import fields
+from typing import Any, ClassVar, NamedTuple
+
+from transformers import AutoConfig, PreTrainedConfig
+
+from .errors import InputError
+
+FORMAT_VERSION = 1
+
+_DEFAULT_WINDOW = 384
+# These encoders number positions from the padding id + 1, so they read fewer tokens than their table has rows.
+_POSITIONS_AFTER_PADDING = {"camembert", "data2vec-text", "longformer", "mpnet", "roberta", "xlm-roberta"}
+
+
+class Calibration(NamedTuple):
+    """The fields of a config that are fitted on dev data, with the values that change nothing."""
+
+    unknown_threshold: float = 0.0
+    score_scale: float = 1.0
+    score_shift: float = 0.0
+
+
+class DialogModelConfig(PreTrainedConfig):
+    """An encoder's config, plus how its model reads a document and decides on an answer.
+
+    Args:
+        encoder_config: The config of the encoder.
+        window: The most tokens that the encoder reads at once. By default 384, or fewer if the encoder needs that.
+        max_answer_words: The longest quote. A punctuation mark counts as a word.
+        predicts_yes_no: Whether the head for CoQA's "yes" and "no" was trained. Set by training.
+        predicts_acts: Whether the heads for QuAC's dialog acts were trained. Set by training.
+        unknown_threshold: The log-odds over "unknown" that an answer must exceed. Fitted on dev data.
+        score_scale, score_shift: Turn the model's log-odds for an answer into those of its being right. Fitted too.
+        format_version: The layout of the checkpoint.
+    """
+
+    sub_configs: ClassVar = {"encoder_config": AutoConfig}
+
+    encoder_config: Any = None
+    window: int = 0
+    max_answer_words: int = 35
+    predicts_yes_no: bool = False
+    predicts_acts: bool = False
+    unknown_threshold: float = 0.0
+    score_scale: float = 1.0
+    score_shift: float = 0.0
+    format_version: int = FORMAT_VERSION
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if not isinstance(self.encoder_config, PreTrainedConfig):
+            self.encoder_config = AutoConfig.for_model(**(self.encoder_config or {"model_type": "bert"}))
+        self.window = self.window or min(_DEFAULT_WINDOW, self.longest_window)
+        self.check_settings()
+        super().__post_init__(**kwargs)
+
+    @classmethod
+    def setting_names(cls) -> set[str]:
+        """The fields that this package adds to those of every config."""
+        return {field.name for field in fields(cls)} - {field.name for field in fields(PreTrainedConfig)}
+
+    @property
+    def longest_window(self) -> int:
+        encoder = self.encoder_config
+        skipped = encoder.pad_token_id + 1 if encoder.model_type in _POSITIONS_AFTER_PADDING else 0
+        return getattr(encoder, "max_position_embeddings", 512) - skipped
+
+    def check_settings(self) -> None:
+        """Raise `InputError` for a setting that cannot work."""
+        if self.format_version > FORMAT_VERSION:
+            raise InputError(
+                f"The checkpoint has format {self.format_version}, and this release reads up to {FORMAT_VERSION}. "
+                "Upgrade modeling_rcrc."
+            )
+        self.check_range("window", 8, self.longest_window)
+        self.check_range("max_answer_words", 1)
+
+    def check_range(self, name: str, least: int, most: int | None = None) -> None:
+        value = getattr(self, name)
+        if not isinstance(value, int) or value < least or (most is not None and value > most):
+            bounds = f"of at least {least}" if most is None else f"from {least} to {most}"
+            raise InputError(f"{name} is {value!r}, but must be a whole number {bounds}.")

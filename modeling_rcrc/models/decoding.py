@@ -1,0 +1,154 @@
+"""From a model's scores for one turn to ranked candidates, and from those to an `Answer`.
+
+Every candidate has a margin: its log-odds over "unknown", as judged by the window that read it. Raw logits drift from
+one window or document to the next; margins compare.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .configuration_base import DialogModelConfig
+from .dialog import Answer, DocumentId, Kind
+from .text import TokenizedText, sentences_around
+
+
+class Acts(NamedTuple):
+    yesno: str | None = None
+    followup: str | None = None
+
+
+@dataclass
+class TurnScores:
+    """What a model makes of one turn on one document.
+
+    Attributes:
+        spans: `(words, max_answer_words)`, the margin of the span that starts at a word and takes so many more.
+        yes, no: The margins of those answers.
+    """
+
+    spans: np.ndarray
+    yes: float = -math.inf
+    no: float = -math.inf
+    acts: Acts = Acts()
+
+
+class Candidate(NamedTuple):
+    """A possible answer. For a yes or a no, the offsets are those of the span that supports it."""
+
+    kind: Kind
+    start: int
+    end: int
+    margin: float
+
+
+@dataclass
+class Ranking:
+    """A document's best candidates for one turn, best first. `total_margin` is the log-sum of all candidates' odds."""
+
+    text: str
+    candidates: list[Candidate]
+    total_margin: float
+    acts: Acts
+
+    def answer_text(self, candidate: Candidate) -> str:
+        return self.text[candidate.start : candidate.end] if candidate.kind == "span" else candidate.kind
+
+    def log_odds(self, margin: float, threshold: float) -> float:
+        """The log-odds of one outcome against all others, where "unknown" is an outcome with margin `threshold`."""
+        log_probability = min(margin - np.logaddexp(self.total_margin, threshold), -1e-9)
+        return float(log_probability - math.log(-math.expm1(log_probability)))
+
+
+def span_band(start_values: np.ndarray, end_values: np.ndarray, width: int) -> np.ndarray:
+    """`band[i, n] = start_values[i] + end_values[i + n]` for `n < width`, and minus infinity past the end."""
+    padded = np.concatenate([end_values, np.full(width, -np.inf, dtype=np.float32)])
+    return start_values[:, None] + sliding_window_view(padded, width)[: len(start_values)]
+
+
+def log_sum_exp(values: np.ndarray) -> float:
+    peak = float(values.max(initial=-np.inf))
+    return peak + math.log(np.exp(values - peak).sum()) if math.isfinite(peak) else peak
+
+
+def rank_candidates(scores: TurnScores, document: TokenizedText, top_k: int) -> Ranking:
+    """Keep the `top_k` best candidates that neither overlap nor repeat each other."""
+    starts, ends = document.quote_chars.T
+    lengths = span_band(-starts, ends, scores.spans.shape[1])
+    margins = np.where(lengths > 0, scores.spans, -np.inf)
+    total_margin = log_sum_exp(np.array([log_sum_exp(margins), scores.yes, scores.no]))
+
+    spans: dict[str, Candidate] = {}
+    while len(spans) < top_k and margins.max(initial=-np.inf) > -np.inf:
+        first, extra = np.unravel_index(margins.argmax(), margins.shape)
+        start, end = int(starts[first]), int(ends[first + extra])
+        quote = document.text[start:end].casefold()
+        spans.setdefault(quote, Candidate("span", start, end, float(margins[first, extra])))
+        if len(spans) < top_k:
+            margins[(starts[:, None] < end) & (starts[:, None] + lengths > start)] = -np.inf
+
+    candidates = list(spans.values())
+    if candidates and scores.yes > -math.inf:
+        support = candidates[0]
+        candidates += [support._replace(kind="yes", margin=scores.yes), support._replace(kind="no", margin=scores.no)]
+        candidates.sort(key=lambda candidate: -candidate.margin)
+    return Ranking(document.text, candidates[:top_k], total_margin, scores.acts)
+
+
+def choose_answer(
+    rankings: Mapping[DocumentId, Ranking], config: DialogModelConfig, *, top_k: int = 1, min_score: float = 0.0
+) -> Answer:
+    """Answer with the best candidate of any document that passes the threshold and `min_score`, or with unknown."""
+    threshold = config.unknown_threshold
+
+    def score(ranking: Ranking, margin: float) -> float:
+        log_odds = config.score_scale * ranking.log_odds(margin, threshold) + config.score_shift
+        return float(np.exp(-np.logaddexp(0, -log_odds)))
+
+    scored = [
+        (candidate.margin > threshold, candidate_score, candidate, document)
+        for document, ranking in rankings.items()
+        for candidate in ranking.candidates
+        if (candidate_score := score(ranking, candidate.margin)) >= min_score
+    ]
+    scored.sort(key=lambda entry: entry[:2], reverse=True)
+    answers = [_quote(rankings[document], document, candidate, p) for _, p, candidate, document in scored[:top_k]]
+    if not scored or not scored[0][0]:
+        likeliest = min(rankings.values(), key=lambda ranking: score(ranking, threshold), default=None)
+        answers.insert(0, _unknown(score(likeliest, threshold), likeliest.acts) if likeliest else _unknown(1.0, Acts()))
+
+    best, *alternatives = answers[:top_k]
+    ceiling = best["score"]
+    for alternative in alternatives:  # one that its own document rejects must not outscore the answer
+        ceiling = alternative["score"] = min(alternative["score"], ceiling)
+    best["alternatives"] = alternatives
+    return best
+
+
+def _unknown(score: float, acts: Acts) -> Answer:
+    return Answer(
+        answer="",
+        kind="unknown",
+        score=score,
+        start=None,
+        end=None,
+        document=None,
+        evidence=None,
+        yesno=acts.yesno,
+        followup=acts.followup,
+        alternatives=[],
+    )
+
+
+def _quote(ranking: Ranking, document: DocumentId, candidate: Candidate, score: float) -> Answer:
+    kind, start, end, _ = candidate
+    answer = _unknown(score, ranking.acts)
+    evidence = ranking.text[slice(*sentences_around(ranking.text, start, end))]
+    answer.update({"answer": ranking.answer_text(candidate), "kind": kind, "document": document, "evidence": evidence})
+    if kind == "span":
+        answer.update({"start": start, "end": end})
+    return answer

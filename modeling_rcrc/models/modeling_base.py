@@ -1,0 +1,96 @@
+"""What both models share: loading an encoder, saving, and the form of a loss."""
+
+import os
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel, PreTrainedConfig, PreTrainedModel
+
+from .batching import IGNORED
+from .configuration_base import DialogModelConfig
+from .errors import InputError
+
+_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
+
+
+def summed_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    """Sum over all but the last dimension of `logits`. A sum is 0, where a mean is NaN, when every label is ignored."""
+    return nn.functional.cross_entropy(
+        logits.flatten(0, -2).float(), labels.flatten(), ignore_index=IGNORED, reduction="sum"
+    )
+
+
+def mask_logits(logits: Tensor, keep: Tensor) -> Tensor:
+    """Finite, so that a softmax over nothing is not NaN."""
+    return logits.masked_fill(~keep.bool(), -1e4)
+
+
+class DialogModel(PreTrainedModel):
+    """A model around a transformers encoder, which `from_pretrained` takes from any checkpoint."""
+
+    config_class: ClassVar[type[DialogModelConfig]]
+    encoder_class: ClassVar[Any]
+
+    supports_gradient_checkpointing = True
+    # The loss is a sum divided by `num_items_in_batch`, which makes gradient accumulation exact.
+    accepts_loss_kwargs = True
+    _supports_sdpa = True
+    _supports_flash_attn = True
+
+    def __init__(self, config: DialogModelConfig, encoder: PreTrainedModel | None = None) -> None:
+        config.check_settings()  # `from_pretrained` sets its keyword arguments after the config is made
+        super().__init__(config)
+        self.encoder = self.encoder_class.from_config(config.encoder_config) if encoder is None else encoder
+        config.encoder_config = self.encoder.config
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        """Load a checkpoint of this class, or start a new model from the encoder of any other checkpoint.
+
+        Keyword arguments that name fields of the config set them, in both cases.
+        """
+        source = pretrained_model_name_or_path
+        hub_options = {key: kwargs[key] for key in _HUB_OPTIONS if key in kwargs}
+        stored, _ = PreTrainedConfig.get_config_dict(source, **hub_options)
+        if stored.get("model_type") == cls.config_class.model_type:
+            return super().from_pretrained(source, *args, **kwargs)
+
+        own_fields = cls.config_class.setting_names()
+        given = kwargs.pop("config", None)
+        settings = {name: getattr(given, name) for name in own_fields if hasattr(given, name)}
+        settings |= {name: kwargs.pop(name) for name in own_fields & kwargs.keys()}
+        wants_report = kwargs.pop("output_loading_info", False)
+
+        encoder, report = cls._load_encoder(source, nested="encoder_config" in stored, **kwargs)
+        settings |= {"encoder_config": encoder.config, "attn_implementation": encoder.config._attn_implementation}
+        model = cls(cls.config_class(name_or_path=source, **settings), encoder)
+        model = model.to(encoder.device, encoder.dtype).eval()
+        return (model, report) if wants_report else model
+
+    @classmethod
+    def _load_encoder(cls, source: str | os.PathLike[str], *, nested: bool, **kwargs: Any) -> tuple[Any, Any]:
+        kwargs.setdefault("dtype", torch.float32)  # half-precision weights would lose training's small updates
+        if nested:  # the package's other model
+            donor, report = AutoModel.from_pretrained(source, output_loading_info=True, **kwargs)
+            encoder = cls.encoder_class.from_config(donor.encoder.config)
+            encoder.base_model.load_state_dict(donor.encoder.base_model.state_dict(), strict=False)
+            return encoder, report
+
+        encoder, report = cls.encoder_class.from_pretrained(source, output_loading_info=True, num_labels=2, **kwargs)
+        prefix = "" if encoder.base_model is encoder else f"{encoder.base_model_prefix}."
+        missing = sorted(key for key in report["missing_keys"] if key.startswith(prefix) and "pooler" not in key)
+        if missing:
+            raise InputError(f"{source} lacks {len(missing)} of its encoder's weights, such as {missing[0]}.")
+        return encoder, report
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        # Trainer resumes without mapping old names such as LayerNorm.gamma, and would skip those weights in silence.
+        kwargs.setdefault("save_original_format", False)
+        super().save_pretrained(*args, **kwargs)
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.encoder.get_input_embeddings()
+
+    def set_input_embeddings(self, value: nn.Embedding) -> None:
+        self.encoder.set_input_embeddings(value)

@@ -1,0 +1,188 @@
+"""Dialogs to windows for `BertForAnswerChunkDetection` or a stock SQuAD model, and their logits to span scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+import torch
+from transformers import PreTrainedModel
+
+from .batching import IGNORED, Row
+from .configuration_answer_chunk import AnswerChunkConfig
+from .decoding import TurnScores, log_sum_exp, span_band
+from .dialog import Dialog, Turn
+from .errors import InputError
+from .processing_base import DialogProcessor, Outputs, Query, to_numpy
+from .text import TokenizedText
+from .tokenization import TextTokenizer
+from .windows import cut_windows
+
+QUESTION_MARKER = "[Q]"
+ANSWER_MARKER = "[A]"
+
+
+def passage_markers(turns_ago: int) -> tuple[str, str]:
+    """The markers that open and close an earlier answer inside the document."""
+    return f"[A{turns_ago}]", f"[/A{turns_ago}]"
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Where a row lies. Ranges count along the document with its markers written in.
+
+    Attributes:
+        turn: The index of the turn that the row asks about.
+        positions: `(tokens,)`, where each of the document's own tokens went.
+        held: What the row holds.
+        owned: The spans that start here are scored by this row alone, so that no span counts twice.
+        shift: Add this to a position to get its index in the row.
+    """
+
+    turn: int
+    positions: np.ndarray
+    held: range
+    owned: range
+    shift: int
+
+
+class AnswerChunkProcessor(DialogProcessor):
+    """Writes `[CLS] [Q] q1 [A] a1 ... [Q] qk [SEP] document [SEP]`, one row for each window of the document.
+
+    A model that was not trained on dialogs gets `[CLS] question [SEP] document [SEP]` instead.
+    """
+
+    config_class = AnswerChunkConfig
+
+    def prepare(self, model: PreTrainedModel, dialogs: Sequence[Dialog]) -> None:
+        super().prepare(model, dialogs)
+        self.config.conversational = True
+        # A new marker starts as the words that it stands for, which the encoder already understands.
+        meanings = {QUESTION_MARKER: " question", ANSWER_MARKER: " answer"}
+        for turns_ago in range(1, self.config.marked_turns + 1):
+            meanings |= zip(passage_markers(turns_ago), (f" < {turns_ago}", f" {turns_ago} >"), strict=True)
+        known = self.tokenizer.get_added_vocab()
+        new = [marker for marker in meanings if marker not in known]
+        self.tokenizer.add_special_tokens({"extra_special_tokens": new}, replace_extra_special_tokens=False)
+        self.tokenize = TextTokenizer(self.tokenizer)
+
+        rows = model.get_input_embeddings().num_embeddings
+        if len(self.tokenizer) > rows:
+            model.encoder.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
+        embeddings = model.get_input_embeddings().weight
+        for marker, meaning in zip(meanings, self.tokenize(list(meanings.values())), strict=True):
+            if marker in new or self._marker(marker) >= rows:
+                with torch.no_grad():
+                    embeddings[self._marker(marker)] = embeddings[meaning.ids].mean(0)
+
+    def encode(self, query: Query) -> list[Row]:
+        return [row for turn in range(query.first, len(query.turns)) for row in self._encode_turn(query, turn)]
+
+    def _encode_turn(self, query: Query, turn: int) -> list[Row]:
+        layout, config = self.tokenize.layout, self.config
+        history = query.turns[:turn] if config.conversational else ()
+        prefix = layout.head + self._question_ids(query.turns[turn].question, history) + layout.middle
+        ids, positions = self._mark_answers(query.document, history)
+        room = config.window - len(prefix) - len(layout.tail)
+        overlap = min(config.overlap, room // 2)
+        windows = cut_windows(len(ids), room, overlap)
+        # A window takes over a third of the way into the overlap: its spans have context before them, and those of
+        # the window before have the rest to end in.
+        handovers = [0, *(held.start + overlap // 3 for held in windows[1:]), len(ids)]
+
+        rows = []
+        for index, held in enumerate(windows):
+            input_ids = np.concatenate([prefix, ids[held.start : held.stop], layout.tail]).astype(np.int32)
+            inputs = {"input_ids": input_ids, "attention_mask": np.ones(len(input_ids), dtype=np.int8)}
+            if getattr(config.encoder_config, "type_vocab_size", 1) > 1:
+                lengths = (len(prefix), len(input_ids) - len(prefix))
+                inputs["token_type_ids"] = np.repeat(np.array(layout.segment_ids, dtype=np.int8), lengths)
+            window = Window(turn, positions, held, range(*handovers[index : index + 2]), len(prefix) - held.start)
+            labels = self._labels(query.turns[turn], query.document, window) if query.labelled else {}
+            rows.append(Row({**inputs, **labels}, shape=(len(input_ids),), place=window))
+        return rows
+
+    def _question_ids(self, question: str, history: Sequence[Turn]) -> list[int]:
+        """The question, after as many of the latest turns as fit in half a window."""
+        layout, config = self.tokenize.layout, self.config
+        room = config.window - len(layout.head) - len(layout.middle) - len(layout.tail)
+        if config.conversational:
+            ids = self._after_marker(QUESTION_MARKER, question)
+        else:
+            ids = self.tokenize([question.strip()])[0].ids.tolist()
+        if len(ids) >= room:
+            raise InputError(
+                f"The question has {len(ids)} tokens, which leaves no room for the document in a window of "
+                f"{config.window}. Shorten the question."
+            )
+        for past in history[::-1][: config.history_turns]:
+            answer = past.answer if past.kind == "span" else past.kind
+            written = self._after_marker(QUESTION_MARKER, past.question) + self._after_marker(ANSWER_MARKER, answer)
+            if len(written) + len(ids) > room // 2:
+                break
+            ids = written + ids
+        return ids
+
+    def _after_marker(self, marker: str, text: str) -> list[int]:
+        # With the space, byte-level BPE gives an answer the tokens that it has inside the document.
+        return [self._marker(marker), *self.tokenize([" " + text.strip()])[0].ids.tolist()]
+
+    def _marker(self, marker: str) -> int:
+        marker_id = self.tokenizer.backend_tokenizer.token_to_id(marker)
+        if marker_id is None:
+            raise InputError(f"The tokenizer has no {marker} marker. Use the one that was saved with the model.")
+        return marker_id
+
+    def _mark_answers(self, document: TokenizedText, history: Sequence[Turn]) -> tuple[np.ndarray, np.ndarray]:
+        """The document's ids with markers round earlier answers, and where each of its own tokens went."""
+        marks = []
+        for turns_ago, past in enumerate(history[::-1][: self.config.marked_turns], start=1):
+            if past.kind == "span" and (tokens := _answer_tokens(past, document)):
+                opening, closing = map(self._marker, passage_markers(turns_ago))
+                # The middle term closes one answer before opening the next, and nests answers that coincide.
+                marks += [(tokens.start, turns_ago, opening), (tokens.stop, -turns_ago, closing)]
+        places, _, markers = np.array(sorted(marks), dtype=int).reshape(-1, 3).T
+        own = np.arange(len(document.ids))
+        return np.insert(document.ids, places, markers), own + np.searchsorted(places, own, side="right")
+
+    def _labels(self, turn: Turn, document: TokenizedText, window: Window) -> dict[str, int]:
+        """Point at the answer if this window has it, and at the first token otherwise."""
+        start = end = 0
+        classes = self._class_labels(turn)
+        if tokens := _answer_tokens(turn, document):
+            first, last = window.positions[[tokens[0], tokens[-1]]].tolist()
+            # An answer longer than the overlap may lie whole in no window: its owner learns the part that it holds.
+            if first in window.owned or (first in window.held and last in window.held):
+                start, end = first + window.shift, min(last, window.held[-1]) + window.shift
+            else:
+                classes = dict.fromkeys(classes, IGNORED)
+        elif turn.kind != "unknown" and window.held:
+            # A yes or a no without a rationale: any part of the text may stand for "there is an answer".
+            start, end = window.held[0] + window.shift, window.held[-1] + window.shift
+        return {"start_positions": start, "end_positions": end, **classes}
+
+    def decode(self, query: Query, rows: Sequence[Row], outputs: Sequence[Outputs]) -> tuple[list[TurnScores], None]:
+        turns = groupby(zip((row.place for row in rows), outputs, strict=True), key=lambda pair: pair[0].turn)
+        return [self._decode_turn(query.document, list(windows)) for _, windows in turns], None
+
+    def _decode_turn(self, document: TokenizedText, windows: Sequence[tuple[Window, Outputs]]) -> TurnScores:
+        width = self.config.max_answer_words
+        firsts, lasts = windows[0][0].positions[document.word_tokens.T]
+        spans = np.full((len(firsts), width), -np.inf, dtype=np.float32)
+        answered, kinds = [], []
+        for window, output in windows:
+            begin, owned_end = np.searchsorted(firsts, [window.owned.start, window.owned.stop])
+            held_end = np.searchsorted(lasts, window.held.stop)
+            start_logits, end_logits = to_numpy(output["start_logits"]), to_numpy(output["end_logits"])
+            starts = start_logits[firsts[begin : min(owned_end, held_end)] + window.shift] - start_logits[0]
+            ends = end_logits[lasts[begin:held_end] + window.shift] - end_logits[0]
+            kinds.append(self._kind_log_probabilities(output))
+            spans[begin : begin + len(starts)] = span_band(starts, ends, width) + kinds[-1][0]
+            # A rationale may be longer than any quote, so this sums over all pairs of pointers.
+            answered.append(log_sum_exp(starts) + log_sum_exp(ends))
+        _, yes, no = (log_sum_exp(margins) for margins in np.transpose(kinds) + answered)
+        return TurnScores(spans, yes, no, self._acts(windows[np.argmax(answered)][1]))
+
+
+def _answer_tokens(turn: Turn, document: TokenizedText) -> range:
+    return range(0) if turn.start is None or turn.end is None else document.tokens_in(turn.start, turn.end)

@@ -1,0 +1,182 @@
+"""What a `Reader` and a trainer ask of a processor, and the part of it that both processors share."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from torch import Tensor
+from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+from transformers.utils import PushToHubMixin
+
+from .batching import IGNORED, Row, pad_and_stack
+from .configuration_base import Calibration, DialogModelConfig
+from .decoding import Acts, TurnScores
+from .dialog import ANSWERED_KINDS, FOLLOWUP_ACTS, YESNO_ACTS, Dialog, Turn
+from .errors import InputError
+from .text import TokenizedText
+from .tokenization import TextTokenizer
+
+MAX_DOCUMENT_CHARS = 1_000_000
+
+_SETTINGS_FILE = "processor_settings.json"
+
+Outputs = Mapping[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Query:
+    """Asks about `turns[first:]`, each with the turns before it as its history.
+
+    Attributes:
+        memory: What the processor returned for an earlier query on the same document and dialog, or `None`.
+        labelled: Whether the rows carry the turns' own answers as labels.
+    """
+
+    document: TokenizedText
+    turns: Sequence[Turn]
+    first: int = 0
+    memory: Any = None
+    labelled: bool = False
+
+
+class DialogProcessor(PushToHubMixin, ABC):
+    """Turns text into one model's inputs, and that model's outputs into scores for spans.
+
+    A processor has no settings of its own: it reads the model's config.
+    """
+
+    config_class: ClassVar[type[DialogModelConfig]]
+    # What `decode` reads of the model's output.
+    output_names: ClassVar[tuple[str, ...]] = (
+        "start_logits",
+        "end_logits",
+        "kind_logits",
+        "yesno_logits",
+        "followup_logits",
+    )
+
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, config: PreTrainedConfig) -> None:
+        self.tokenizer = tokenizer
+        self.tokenize = TextTokenizer(tokenizer)
+        if config.model_type != self.config_class.model_type:
+            # A copy, because a config resets the attention settings of the one nested in it.
+            config = self.config_class(encoder_config=deepcopy(getattr(config, "encoder_config", config)))
+        self.config = config
+
+    @classmethod
+    def from_pretrained(cls, name_or_path: str | os.PathLike[str], **hub_options: Any) -> Self:
+        """Load the tokenizer and the config of any checkpoint. Settings such as `window` go to the model instead."""
+        if settings := sorted(hub_options.keys() & cls.config_class.setting_names()):
+            raise InputError(
+                f"Pass {settings[0]} to the model's from_pretrained: a processor reads the model's config."
+            )
+        folder = Path(name_or_path)
+        saved_alone = (folder / _SETTINGS_FILE).is_file() and not (folder / "config.json").is_file()
+        config = AutoConfig.from_pretrained(folder / _SETTINGS_FILE if saved_alone else name_or_path, **hub_options)
+        return cls(AutoTokenizer.from_pretrained(name_or_path, config=config, **hub_options), config)
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        self.tokenizer.save_pretrained(save_directory, **kwargs)
+        # config.json is the model's to write. This copy serves a folder that has no model.
+        self.config.to_json_file(Path(save_directory) / _SETTINGS_FILE)
+
+    def attach(self, model: PreTrainedModel) -> None:
+        """Share `model`'s config from now on."""
+        if model.config.model_type != self.config_class.model_type:
+            raise InputError(f"{type(self).__name__} is not the processor of {type(model).__name__}.")
+        self.config = model.config
+
+    def prepare(self, model: PreTrainedModel, dialogs: Sequence[Dialog]) -> None:
+        """Ready `model` for training on `dialogs`. `RcrcTrainer` calls this for you."""
+        self.attach(model)
+        turns = [turn for dialog in dialogs for turn in dialog.turns]
+        if not turns:
+            raise InputError("The training data has no turns.")
+        config = self.config
+        config.predicts_yes_no = any(turn.kind in ("yes", "no") for turn in turns)
+        # Files converted to QuAC's layout carry the same placeholder acts on every turn.
+        config.predicts_acts = len({(turn.yesno, turn.followup) for turn in turns} - {(None, None)}) > 1
+        # A calibration holds only for the weights that it was fitted to.
+        config.update(Calibration()._asdict())
+
+    def tokenize_documents(self, texts: Sequence[str]) -> list[TokenizedText]:
+        """Tokenize each distinct text once."""
+        for text in texts:
+            if not isinstance(text, str):
+                raise InputError(f"A document must be text, not {type(text).__name__}.")
+            if len(text) > MAX_DOCUMENT_CHARS:
+                raise InputError(f"A document has {len(text):,} characters; the limit is {MAX_DOCUMENT_CHARS:,}.")
+        tokenized = {document.text: document for document in self.tokenize(list(dict.fromkeys(texts)))}
+        return [tokenized[text] for text in texts]
+
+    def queries(self, dialogs: Sequence[Dialog], *, labelled: bool = False) -> list[Query]:
+        """Ask about every turn of each dialog, with gold history."""
+        documents = self.tokenize_documents([dialog.document for dialog in dialogs])
+        return [
+            Query(document, dialog.history + dialog.turns, len(dialog.history), labelled=labelled)
+            for dialog, document in zip(dialogs, documents, strict=True)
+        ]
+
+    def training_rows(self, dialogs: Sequence[Dialog]) -> list[Row]:
+        """The labelled rows of `dialogs`, to be batched by `collate`."""
+        rows = []
+        for dialog, query in zip(dialogs, self.queries(dialogs, labelled=True), strict=True):
+            try:
+                rows += self.encode(query)
+            except InputError as error:
+                raise InputError(f"Dialog {dialog.id}: {error}") from None
+        return rows
+
+    def collate(self, rows: Sequence[Row]) -> dict[str, Tensor]:
+        """Pad rows into the model's keyword arguments."""
+        return {name: pad_and_stack([row.inputs[name] for row in rows], self._filler(name)) for name in rows[0].inputs}
+
+    @abstractmethod
+    def encode(self, query: Query) -> list[Row]:
+        """The rows that the model must read to answer `query`."""
+
+    @abstractmethod
+    def decode(self, query: Query, rows: Sequence[Row], outputs: Sequence[Outputs]) -> tuple[list[TurnScores], Any]:
+        """The scores of each turn asked about, and the memory that spares work on the dialog's next query."""
+
+    def _filler(self, name: str) -> int:
+        if name.endswith(("_labels", "_positions")):
+            return IGNORED
+        return (self.tokenizer.pad_token_id or 0) if name.endswith("input_ids") else 0
+
+    def _class_labels(self, turn: Turn) -> dict[str, int]:
+        def label(classes: Sequence[str], value: str | None, trained: bool) -> int:
+            return classes.index(value) if trained and value in classes else IGNORED
+
+        return {
+            "kind_labels": label(ANSWERED_KINDS, turn.kind, self.config.predicts_yes_no),
+            "yesno_labels": label(YESNO_ACTS, turn.yesno, self.config.predicts_acts),
+            "followup_labels": label(FOLLOWUP_ACTS, turn.followup, self.config.predicts_acts),
+        }
+
+    def _kind_log_probabilities(self, outputs: Outputs) -> np.ndarray:
+        """Of span, yes and no, given that there is an answer."""
+        if not self.config.predicts_yes_no:
+            return np.array([0, -np.inf, -np.inf], dtype=np.float32)
+        return to_numpy(outputs["kind_logits"].float().log_softmax(-1))
+
+    def _acts(self, outputs: Outputs) -> Acts:
+        if not self.config.predicts_acts:
+            return Acts()
+        return Acts(YESNO_ACTS[outputs["yesno_logits"].argmax()], FOLLOWUP_ACTS[outputs["followup_logits"].argmax()])
+
+
+def to_numpy(tensor: Tensor) -> np.ndarray:
+    return tensor.float().numpy(force=True)
+
+
+def check_question(question: str) -> None:
+    if not isinstance(question, str):
+        raise InputError(f"A question must be text, not {type(question).__name__}.")
+    if not question.strip():
+        raise InputError("The question is empty.")

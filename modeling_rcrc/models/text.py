@@ -1,0 +1,101 @@
+"""Text with its tokens and words, all tied to character offsets in the untouched string."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import regex
+
+# In scripts that set no space after a word, a quote may start or end at any character.
+_UNSPACED = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTERS = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]\p{{M}}\u200c\u200d]*"
+# The least that a quote takes whole. Cutting "3.5" or "isn't" would change what the text says.
+_UNIT = regex.compile(
+    rf"(?:(?<!\S)\.(?=\d))?{_LETTERS}(?:(?<=\d)[.,](?=\d){_LETTERS})*(?:(?<=[nN])['’][tT]\b)?"
+    r"|(?![\s\p{Cc}\p{Cf}])\X",
+    regex.VERSION1,
+)
+_STRAY_AT_START = ".,;:!?…。、，！？)]}–—"
+_STRAY_AT_END = ".,;:!?…。、，！？([{–—-"
+
+_SENTENCE_BREAK = regex.compile(
+    r"(?<=[.!?…][\"'”’)]*)(?<!\b(?:Mrs?|Ms|Dr|St|vs|e\.g|i\.e|\p{Lu})\.)\s+"
+    r"|(?<=\p{Ll}{2}[.!?]+)(?=\p{Lu})"  # reviews often lose the space after a full stop
+    r"|(?<=[。！？])\s*|\s*\n\s*"
+)
+# Text without full stops would otherwise be one sentence.
+_SENTENCE_REACH = 400
+
+
+@dataclass(frozen=True, eq=False)
+class TokenizedText:
+    """A document or a question. A word is the shortest run of tokens that cuts neither a written word nor a character.
+
+    Attributes:
+        ids: `(tokens,)`, without special tokens.
+        token_chars: `(tokens, 2)`, each token's start and end in `text`.
+    """
+
+    text: str
+    ids: np.ndarray
+    token_chars: np.ndarray
+
+    @property
+    def word_tokens(self) -> np.ndarray:
+        """`(words, 2)`: each word's first and last token."""
+        return self._words[0]
+
+    @property
+    def word_chars(self) -> np.ndarray:
+        """`(words, 2)`: each word's start and end in `text`."""
+        return self._words[1]
+
+    @cached_property
+    def _words(self) -> tuple[np.ndarray, np.ndarray]:
+        units = np.array([unit.span() for unit in _UNIT.finditer(self.text)], dtype=int).reshape(-1, 2)
+        first_unit, last_unit = _overlapping(units, *self.token_chars.T)
+        tokens = np.flatnonzero((first_unit <= last_unit) & (self.token_chars[:, 0] < self.token_chars[:, 1]))
+        opens_word = np.ones(len(tokens), dtype=bool)
+        opens_word[1:] = first_unit[tokens[1:]] > last_unit[tokens[:-1]]
+        first, last = tokens[opens_word], tokens[np.roll(opens_word, -1)]
+        return np.stack([first, last], 1), np.stack([units[first_unit[first], 0], units[last_unit[last], 1]], 1)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.word_chars.tolist()]
+
+    @cached_property
+    def quote_chars(self) -> np.ndarray:
+        """`(words, 2)`: where a quote starts if a word is its first, and ends if that is its last, less stray marks."""
+        starts, ends = self.word_chars.T.copy()
+        for index, word in enumerate(self.words):
+            opening, closing = word.lstrip(_STRAY_AT_START), word.rstrip(_STRAY_AT_END)
+            starts[index] = starts[index] if opening else len(self.text)
+            ends[index] = ends[index] - (len(word) - len(closing)) if closing else 0
+        return np.stack([np.minimum.accumulate(starts[::-1])[::-1], np.maximum.accumulate(ends)], 1)
+
+    def tokens_in(self, start: int, end: int) -> range:
+        """The tokens that hold any of the characters from `start` to `end`."""
+        first, last = _overlapping(self.token_chars, start, end)
+        return range(first, last + 1)
+
+    def words_in(self, start: int, end: int) -> range:
+        """The words that hold any of the characters from `start` to `end`."""
+        first, last = _overlapping(self.word_chars, start, end)
+        return range(first, last + 1)
+
+
+def _overlapping(ranges: np.ndarray, start: np.ndarray | int, end: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
+    return np.searchsorted(ranges[:, 1], start, side="right"), np.searchsorted(ranges[:, 0], end) - 1
+
+
+def sentences_around(text: str, start: int, end: int) -> tuple[int, int]:
+    """Widen `text[start:end]` to the sentences that hold it."""
+    left, right = max(start - _SENTENCE_REACH, 0), min(end + _SENTENCE_REACH, len(text))
+    for found in _SENTENCE_BREAK.finditer(text, left, right):
+        if found.end() <= start:
+            left = found.end()
+        elif found.start() >= end:
+            right = found.start()
+            break
+    return start - len(text[left:start].lstrip()), end + len(text[end:right].rstrip())

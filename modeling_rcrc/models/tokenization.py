@@ -1,0 +1,59 @@
+"""Users' text in, token ids out, with no way for that text to become a special token."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from tokenizers import Tokenizer
+from transformers import PreTrainedTokenizerBase
+
+from .errors import InputError
+from .text import TokenizedText
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The special tokens that an encoder expects in `head first middle second tail`, and the two segment ids."""
+
+    head: list[int]
+    middle: list[int]
+    tail: list[int]
+    segment_ids: tuple[int, int]
+
+
+class TextTokenizer:
+    """A private copy of a tokenizer, so that its settings are never changed under another thread or another user."""
+
+    def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
+        if not tokenizer.is_fast:
+            raise InputError(f"{type(tokenizer).__name__} gives no character offsets. Use a fast tokenizer.")
+        self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        self._backend.no_padding()
+        self._backend.no_truncation()
+        self._backend.encode_special_tokens = True
+        self._special_ids = np.array(tokenizer.all_special_ids)
+        self._unknown_id = tokenizer.unk_token_id
+
+        pair = self._backend.encode("a", "a")
+        first, second = ([i for i, side in enumerate(pair.sequence_ids) if side == wanted] for wanted in (0, 1))
+        self.layout = Layout(
+            head=pair.ids[: first[0]],
+            middle=pair.ids[first[-1] + 1 : second[0]],
+            tail=pair.ids[second[-1] + 1 :],
+            segment_ids=(pair.type_ids[first[0]], pair.type_ids[second[0]]),
+        )
+
+    def __call__(self, texts: Sequence[str]) -> list[TokenizedText]:
+        # One character stands for one, so offsets still index the original.
+        encodable = [_LONE_SURROGATE.sub("\ufffd", text) for text in texts]
+        tokenized = []
+        for text, encoding in zip(texts, self._backend.encode_batch(encodable, add_special_tokens=False), strict=True):
+            ids = np.array(encoding.ids, dtype=np.int32)
+            if self._unknown_id is not None:
+                # SentencePiece vocabularies hold "</s>" as a piece too, which `encode_special_tokens` leaves alone.
+                ids[(ids[:, None] == self._special_ids).any(1)] = self._unknown_id
+            tokenized.append(TokenizedText(text, ids, np.array(encoding.offsets, dtype=int).reshape(-1, 2)))
+        return tokenized

@@ -1,0 +1,1 @@
+"""Ways to put a model in front of people."""

@@ -1,0 +1,68 @@
+"""The output folder of a run: a killed run resumes in it, and a finished one is never overwritten."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from transformers import Trainer
+
+from ..models.errors import InputError
+from ..scoring.json_files import located, write_json_lines
+
+_MODEL_CONFIG = "config.json"
+
+
+class RunFolder:
+    """`output` holds only `unfinished/` until the model is complete, and after that only the model."""
+
+    def __init__(self, output: Path) -> None:
+        self.output = output
+        self.work = output / "unfinished"
+
+    @property
+    def finished(self) -> bool:
+        return (self.output / _MODEL_CONFIG).exists()
+
+    def check_free(self) -> None:
+        """Refuse a folder that holds anything but an unfinished run."""
+        with located(self.output):
+            if self.finished:
+                raise InputError("already holds a model. Name another folder, or delete it.")
+            if self.output.exists() and not self.work.is_dir() and any(self.output.iterdir()):
+                raise InputError("is not empty. Name a new or empty folder.")
+
+    def claim(self, identity: Mapping[str, Any]) -> None:
+        """Record which run this is. Resuming another run's checkpoints would give a model that is neither."""
+        record = self.work / "run.json"
+        identity = json.loads(json.dumps(identity, default=str))
+        if record.exists() and any(self.work.rglob("checkpoint-*")):
+            earlier = json.loads(record.read_text(encoding="utf-8"))
+            if changed := sorted(key for key in earlier | identity if earlier.get(key) != identity.get(key)):
+                raise InputError(
+                    f"{self.output} holds an unfinished run that differs in {', '.join(changed)}. "
+                    "Repeat that command to resume it, or name another folder."
+                )
+        write_json_lines(record, [identity])
+
+    def last_checkpoint(self) -> str | None:
+        """The newest checkpoint that was saved whole."""
+        for folder in sorted(self.work.glob("checkpoint-*"), key=lambda path: -int(path.name.rpartition("-")[2])):
+            try:
+                json.loads((folder / "trainer_state.json").read_bytes())  # Trainer writes this file last
+            except (OSError, ValueError):
+                continue
+            return str(folder)
+        return None
+
+    def finish(self, trainer: Trainer) -> None:
+        """Save the model, as safetensors and JSON only, and delete the checkpoints."""
+        if trainer.is_world_process_zero():
+            draft = self.work / "model"
+            trainer.model.save_pretrained(draft)
+            trainer.processing_class.save_pretrained(draft)
+            for file in sorted(draft.iterdir(), key=lambda path: path.name == _MODEL_CONFIG):
+                file.replace(self.output / file.name)
+            shutil.rmtree(self.work)
+        trainer.accelerator.wait_for_everyone()

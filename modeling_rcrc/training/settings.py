@@ -1,0 +1,56 @@
+"""Sort a run's settings between the model's config and `TrainingArguments`, and fill in the defaults."""
+
+import dataclasses
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import TrainingArguments
+
+from ..models.configuration_base import DialogModelConfig
+from ..models.errors import InputError
+
+
+def split_settings(
+    settings: Mapping[str, Any], config_class: type[DialogModelConfig]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the fields of the config and those of `TrainingArguments`. A name that is neither is an error."""
+    config_names = config_class.setting_names()
+    argument_names = {field.name for field in dataclasses.fields(TrainingArguments)} - {"output_dir"}
+    for name in settings.keys() - config_names - argument_names:
+        guesses = difflib.get_close_matches(name, config_names | argument_names, n=1)
+        raise InputError(f"There is no setting {name!r}." + "".join(f" Did you mean {guess!r}?" for guess in guesses))
+    config = {name: value for name, value in settings.items() if name in config_names}
+    return config, {name: value for name, value in settings.items() if name in argument_names}
+
+
+def training_arguments(folder: Path, given: Mapping[str, Any], *, evaluating: bool) -> TrainingArguments:
+    """Evaluate and save once an epoch, keep the best checkpoint, and use bf16 where the hardware has it."""
+    use_cpu = given.get("use_cpu", not torch.accelerator.is_available())
+    strategy = given.get("eval_strategy") or given.get("save_strategy")
+    strategy = strategy or ("steps" if given.keys() & {"eval_steps", "save_steps"} else "epoch")
+    defaults = {
+        "use_cpu": use_cpu,
+        "bf16": not given.get("fp16") and _has_fast_bf16(use_cpu),
+        "dataloader_pin_memory": not use_cpu,
+        "logging_steps": 0.05,
+        "save_strategy": strategy,
+        "save_total_limit": 2,
+    }
+    if steps := given.get("eval_steps") or given.get("save_steps"):
+        defaults |= {"eval_steps": steps, "save_steps": steps}
+    if evaluating:
+        comparable = strategy != "no" and given.get("save_strategy", strategy) == strategy
+        defaults |= {"eval_strategy": strategy, "load_best_model_at_end": comparable}
+    try:
+        return TrainingArguments(output_dir=str(folder), **{**defaults, **given})
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The training settings cannot be used: {error}") from None
+
+
+def _has_fast_bf16(use_cpu: bool) -> bool:
+    if use_cpu:
+        return any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_bf16", "amx_bf16"))
+    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
