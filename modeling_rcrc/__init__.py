@@ -11,15 +11,19 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from .data.dialogs import load_dialogs
 from .models.configuration_answer_chunk import AnswerChunkConfig
+from .models.configuration_flow import SlidingBertFlowQAConfig
 from .models.conversation import Conversation
 from .models.dialog import Answer, Dialog, Turn
 from .models.errors import InputError
 from .models.modeling_answer_chunk import BertForAnswerChunkDetection
+from .models.modeling_flow import SlidingBertFlowQA
 from .models.pipeline import TASK, ConversationalQAPipeline
 from .models.processing_answer_chunk import AnswerChunkProcessor
+from .models.processing_flow import SlidingBertFlowQAProcessor
 from .serving.loading import DEFAULT_MODEL, load_pipeline
 
 if TYPE_CHECKING:
+    from .data.builder import PretuningBuilder
     from .training.trainer import RcrcTrainer
 
 __all__ = [
@@ -31,14 +35,18 @@ __all__ = [
     "ConversationalQAPipeline",
     "Dialog",
     "InputError",
+    "PretuningBuilder",
     "RcrcTrainer",
+    "SlidingBertFlowQA",
+    "SlidingBertFlowQAConfig",
+    "SlidingBertFlowQAProcessor",
     "Turn",
     "load_dialogs",
     "load_pipeline",
 ]
 
 # These import `Trainer` or `datasets`, which answering questions does not need.
-_LAZY = {"RcrcTrainer": ".training.trainer"}
+_LAZY = {"PretuningBuilder": ".data.builder", "RcrcTrainer": ".training.trainer"}
 
 
 def __getattr__(name: str) -> Any:
@@ -47,7 +55,7 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(_LAZY[name], __name__), name)
 
 
-for _model in (BertForAnswerChunkDetection,):
+for _model in (BertForAnswerChunkDetection, SlidingBertFlowQA):
     AutoConfig.register(_model.config_class.model_type, _model.config_class)
     AutoModel.register(_model.config_class, _model)
     AutoModelForQuestionAnswering.register(_model.config_class, _model)

@@ -3,9 +3,10 @@
 import evaluate
 from datasets import Features, List, Value
 
+from modeling_rcrc.json_files import Record, required
+
 # `evaluate.load` takes the first metric class that it finds here, so the base class stays inside its module.
 from modeling_rcrc.scoring import evaluate_base
-from modeling_rcrc.scoring.json_files import Record, required
 from modeling_rcrc.scoring.prediction_files import quac_key
 from modeling_rcrc.scoring.predictions import TurnKey
 

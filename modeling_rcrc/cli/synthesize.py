@@ -12,6 +12,7 @@ from ..data.corpus import Columns
 from ..data.synthesis_settings import SynthesisSettings
 from . import corpus_options as options
 from .corpus_options import DEFAULTS
+from .options import Json
 
 if TYPE_CHECKING:
     from ..data.synthesis import Summary
@@ -35,7 +36,7 @@ def synthesize(
     question_column: options.QuestionColumn = None,
     answer_column: options.AnswerColumn = None,
     skip_broken: options.SkipBroken = False,
-    as_json: Annotated[bool, Option("--json", help="Print the counts as JSON, and nothing else.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Make pre-tuning examples from community Q&A and reviews, as Parquet."""
     from ..data import synthesis

@@ -23,7 +23,6 @@ def train(
     model: Annotated[str | None, Option(help="The checkpoint to start from.", show_default="the preset's")] = None,
     arch: Annotated[Architecture | None, Option(help="Which model to train.", show_default="the preset's")] = None,
     preset: Annotated[str | None, Option(help=f"One of: {', '.join(PRESETS)}.", show_default="chunk")] = None,
-    batch_tokens: Annotated[int | None, Option(min=1, help="The most padded tokens in one forward pass.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Fine-tune a model. Other options set fields of its config or of TrainingArguments: --learning-rate 3e-5."""
@@ -38,7 +37,6 @@ def train(
             model=model,
             arch=arch,
             preset=preset,
-            batch_tokens=batch_tokens,
             settings=parse_settings(context.args),
         )
     if PartialState().is_main_process:

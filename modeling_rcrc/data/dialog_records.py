@@ -5,10 +5,9 @@ import zlib
 from dataclasses import fields
 from typing import Any, get_args
 
-from ..models.dialog import FOLLOWUP_ACTS, YESNO_ACTS, Dialog, Kind, Style, Turn
+from ..json_files import Record, located, one_of, optional, required, texts
+from ..models.dialog import FOLLOWUP_ACTS, UNKNOWN_TEXT, YESNO_ACTS, Dialog, Kind, Style, Turn
 from ..models.errors import InputError
-from ..scoring.json_files import Record, located, one_of, optional, required, texts
-from ..scoring.predictions import UNKNOWN_TEXT
 
 _KINDS = get_args(Kind)
 _STYLES = get_args(Style)

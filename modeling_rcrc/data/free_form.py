@@ -5,8 +5,8 @@ import reprlib
 import string
 from collections import Counter
 
+from ..json_files import Record
 from ..models.errors import InputError
-from ..scoring.json_files import Record
 
 _WORD = re.compile(rf"[^\s{re.escape(string.punctuation)}]+")
 _ARTICLES = {"a", "an", "the"}

@@ -9,8 +9,8 @@ from typing import Any, TypedDict
 import pyarrow.compute
 import pyarrow.dataset
 
+from ..json_files import replacing
 from ..models.errors import InputError
-from ..scoring.json_files import replacing
 from .builder import PretuningBuilder
 from .corpus import Columns
 from .synthesis_settings import SynthesisSettings

@@ -37,14 +37,21 @@ def batch_by_tokens(rows: Sequence[Row], budget: int) -> Iterator[list[int]]:
     """Group the indices of rows of similar shape, so that a padded batch is within `budget` or is a single row."""
     batch: list[int] = []
     padded = np.zeros(1, dtype=int)
-    for index in sorted(range(len(rows)), key=lambda index: rows[index].shape, reverse=True):
-        padded = np.maximum(padded, rows[index].shape)
-        if batch and (len(batch) + 1) * padded.prod() > budget:
+    for index, row in sorted(enumerate(rows), key=lambda pair: (list(pair[1].inputs), pair[1].shape), reverse=True):
+        padded = np.maximum(padded, row.shape)
+        if batch and ((len(batch) + 1) * padded.prod() > budget or row.inputs.keys() != rows[batch[0]].inputs.keys()):
             yield batch
-            batch, padded = [], np.array(rows[index].shape)
+            batch, padded = [], np.array(row.shape)
         batch.append(index)
     if batch:
         yield batch
+
+
+def to_device(inputs: Any, device: torch.device) -> Any:
+    """Move a tensor, or a nested dict of tensors."""
+    if isinstance(inputs, dict):
+        return {name: to_device(value, device) for name, value in inputs.items()}
+    return inputs.to(device)
 
 
 def pad_and_stack(values: Sequence[Any], filler: int) -> Tensor:

@@ -1,7 +1,5 @@
 """The config of `BertForAnswerChunkDetection`."""
 
-from typing import Any
-
 from .configuration_base import DialogModelConfig
 
 
@@ -24,15 +22,14 @@ class AnswerChunkConfig(DialogModelConfig):
     history_turns: int | None = None
     marked_turns: int = 0
 
-    def __post_init__(self, **kwargs: Any) -> None:
-        super().__post_init__(**kwargs)
+    def fill_defaults(self) -> None:
+        super().fill_defaults()
         if self.overlap is None:
             self.overlap = self.window // 3
 
     def check_settings(self) -> None:
         super().check_settings()
         self.check_range("marked_turns", 0)
-        if self.overlap is not None:
-            self.check_range("overlap", 0, self.window - 1)
+        self.check_range("overlap", 0, self.window - 1)
         if self.history_turns is not None:
             self.check_range("history_turns", 0)

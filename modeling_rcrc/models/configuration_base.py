@@ -39,7 +39,7 @@ class DialogModelConfig(PreTrainedConfig):
     sub_configs: ClassVar = {"encoder_config": AutoConfig}
 
     encoder_config: Any = None
-    window: int = 0
+    window: Any = None
     max_answer_words: int = 35
     predicts_yes_no: bool = False
     predicts_acts: bool = False
@@ -51,7 +51,7 @@ class DialogModelConfig(PreTrainedConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         if not isinstance(self.encoder_config, PreTrainedConfig):
             self.encoder_config = AutoConfig.for_model(**(self.encoder_config or {"model_type": "bert"}))
-        self.window = self.window or min(_DEFAULT_WINDOW, self.longest_window)
+        self.fill_defaults()
         self.check_settings()
         super().__post_init__(**kwargs)
 
@@ -66,6 +66,12 @@ class DialogModelConfig(PreTrainedConfig):
         skipped = encoder.pad_token_id + 1 if encoder.model_type in _POSITIONS_AFTER_PADDING else 0
         return getattr(encoder, "max_position_embeddings", 512) - skipped
 
+    def fill_defaults(self) -> None:
+        """Set the fields whose defaults depend on others."""
+        if self.window is None:
+            self.window = min(_DEFAULT_WINDOW, self.longest_window)
+        self.check_range("window", 8, self.longest_window)  # other defaults are computed from it
+
     def check_settings(self) -> None:
         """Raise `InputError` for a setting that cannot work."""
         if self.format_version > FORMAT_VERSION:
@@ -75,6 +81,11 @@ class DialogModelConfig(PreTrainedConfig):
             )
         self.check_range("window", 8, self.longest_window)
         self.check_range("max_answer_words", 1)
+
+    def to_dict(self) -> dict[str, Any]:
+        settings = super().to_dict()
+        settings["encoder_config"].pop("_name_or_path", None)  # often a local path, which a checkpoint must not leak
+        return settings
 
     def check_range(self, name: str, least: int, most: int | None = None) -> None:
         value = getattr(self, name)

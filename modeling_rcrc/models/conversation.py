@@ -1,8 +1,11 @@
 """A live dialog that remembers its turns."""
 
-from .dialog import Answer
+from collections.abc import Mapping
+
+from .dialog import Answer, DocumentId
 from .dialog_state import DialogState
 from .reader import Reader
+from .text import TokenizedText
 
 
 class Conversation:
@@ -12,9 +15,11 @@ class Conversation:
         history: The `(question, answer)` pairs so far, in the form that the pipeline's `history` takes.
     """
 
-    def __init__(self, reader: Reader, state: DialogState, *, top_k: int = 1, min_score: float = 0.0) -> None:
+    def __init__(
+        self, reader: Reader, documents: Mapping[DocumentId, TokenizedText], *, top_k: int = 1, min_score: float = 0.0
+    ) -> None:
         self._reader = reader
-        self._state = state
+        self._state = DialogState(documents, live=True)
         self._top_k = top_k
         self._min_score = min_score
         self.history: list[tuple[str, Answer]] = []
@@ -31,5 +36,5 @@ class Conversation:
 
     def reset(self) -> None:
         """Forget every turn, and keep the documents."""
-        self._state = DialogState(self._state.documents)
+        self._state = DialogState(self._state.documents, live=True)
         self.history = []

@@ -32,9 +32,9 @@ class TurnScores:
     """
 
     spans: np.ndarray
-    yes: float = -math.inf
-    no: float = -math.inf
-    acts: Acts = Acts()
+    yes: float
+    no: float
+    acts: Acts
 
 
 class Candidate(NamedTuple):

@@ -8,6 +8,9 @@ Style = Literal["coqa", "quac"]
 HistoryMode = Literal["gold", "predicted", "none"]
 DocumentId = int | str
 
+# How each official scorer spells an answer of kind unknown.
+UNKNOWN_TEXT: dict[Style, str] = {"coqa": "unknown", "quac": "CANNOTANSWER"}
+
 # In the order of the heads' outputs. The acts are QuAC's.
 ANSWERED_KINDS: tuple[Kind, ...] = ("span", "yes", "no")
 YESNO_ACTS = ("y", "n", "x")
@@ -35,6 +38,11 @@ class Turn:
     followup: str | None = None
     id: str = ""
     references: tuple[str, ...] = ()
+
+    @property
+    def spoken(self) -> str:
+        """The answer as a model reads it in the history: the quote, "yes", "no" or "unknown"."""
+        return self.answer if self.kind == "span" else self.kind
 
 
 @dataclass(frozen=True, slots=True)

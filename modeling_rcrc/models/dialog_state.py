@@ -17,11 +17,13 @@ class DialogState:
     """
     Attributes:
         turns: The turns so far, each with the id of the document that it quotes.
+        live: Whether more than one question will be asked.
         memories: What the processor keeps for each document from one turn to the next.
     """
 
     documents: Mapping[DocumentId, TokenizedText]
     turns: list[tuple[Turn, DocumentId | None]] = field(default_factory=list)
+    live: bool = False
     memories: dict[DocumentId, Any] = field(default_factory=dict)
 
     def queries(self, question: str) -> dict[DocumentId, Query]:
@@ -30,7 +32,7 @@ class DialogState:
         queries = {}
         for name, document in self.documents.items():
             past = [turn if source == name else replace(turn, start=None, end=None) for turn, source in self.turns]
-            queries[name] = Query(document, [*past, Turn(question)], len(past), self.memories.get(name))
+            queries[name] = Query(document, [*past, Turn(question)], len(past), self.memories.get(name), self.live)
         return queries
 
     def record(self, question: str, answer: PastAnswer) -> None:

@@ -75,10 +75,7 @@ class BertForAnswerChunkDetection(DialogModel):
 
         loss = None
         if start_positions is not None and end_positions is not None:
-            loss = summed_cross_entropy(start_logits, start_positions) + summed_cross_entropy(end_logits, end_positions)
-            loss = loss / 2
-            for logits, labels in zip(class_logits, (kind_labels, yesno_labels, followup_labels), strict=True):
-                if labels is not None:
-                    loss = loss + summed_cross_entropy(logits, labels)
+            loss = summed_cross_entropy((start_logits, end_logits), (start_positions, end_positions)) / 2
+            loss = loss + summed_cross_entropy(class_logits, (kind_labels, yesno_labels, followup_labels))
             loss = loss / (len(input_ids) if num_items_in_batch is None else num_items_in_batch)
         return AnswerChunkOutput(loss, start_logits, end_logits, *class_logits, hidden)

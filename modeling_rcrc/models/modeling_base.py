@@ -1,7 +1,8 @@
 """What both models share: loading an encoder, saving, and the form of a loss."""
 
 import os
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
@@ -14,11 +15,14 @@ from .errors import InputError
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 
 
-def summed_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
-    """Sum over all but the last dimension of `logits`. A sum is 0, where a mean is NaN, when every label is ignored."""
-    return nn.functional.cross_entropy(
-        logits.flatten(0, -2).float(), labels.flatten(), ignore_index=IGNORED, reduction="sum"
-    )
+def summed_cross_entropy(heads: Sequence[Tensor], targets: Sequence[Tensor | None]) -> Tensor:
+    """Sum over the heads that have labels, and over their rows. Where a mean over nothing is NaN, a sum is 0."""
+    loss = heads[0].new_zeros((), dtype=torch.float32)
+    for logits, labels in zip(heads, targets, strict=True):
+        if labels is not None:
+            logits, labels = logits.flatten(0, -2).float(), labels.flatten()
+            loss = loss + nn.functional.cross_entropy(logits, labels, ignore_index=IGNORED, reduction="sum")
+    return loss
 
 
 def mask_logits(logits: Tensor, keep: Tensor) -> Tensor:
@@ -64,9 +68,14 @@ class DialogModel(PreTrainedModel):
 
         encoder, report = cls._load_encoder(source, nested="encoder_config" in stored, **kwargs)
         settings |= {"encoder_config": encoder.config, "attn_implementation": encoder.config._attn_implementation}
-        model = cls(cls.config_class(name_or_path=source, **settings), encoder)
+        model = cls.around_encoder(cls.config_class(name_or_path=source, **settings), encoder)
         model = model.to(encoder.device, encoder.dtype).eval()
         return (model, report) if wants_report else model
+
+    @classmethod
+    def around_encoder(cls, config: Any, encoder: PreTrainedModel) -> Self:
+        """A new model, with a loaded encoder and whatever else `config` names."""
+        return cls(config, encoder)
 
     @classmethod
     def _load_encoder(cls, source: str | os.PathLike[str], *, nested: bool, **kwargs: Any) -> tuple[Any, Any]:

@@ -12,7 +12,9 @@ from .dialog_state import DialogState, PastAnswer
 from .errors import InputError
 from .processing_answer_chunk import AnswerChunkProcessor
 from .processing_base import DialogProcessor
+from .processing_flow import SlidingBertFlowQAProcessor
 from .reader import Reader
+from .text import TokenizedText
 
 TASK = "conversational-qa"
 
@@ -20,7 +22,7 @@ Context = str | Sequence[str] | Mapping[DocumentId, str]
 History = Iterable[tuple[str, PastAnswer]]
 
 _PROCESSORS: dict[str, type[DialogProcessor]] = {
-    processor.config_class.model_type: processor for processor in (AnswerChunkProcessor,)
+    processor.config_class.model_type: processor for processor in (AnswerChunkProcessor, SlidingBertFlowQAProcessor)
 }
 
 
@@ -79,7 +81,7 @@ class ConversationalQAPipeline(Pipeline):
 
     def conversation(self, context: Context, **options: Any) -> Conversation:
         """Start a dialog over `context`. `top_k` and `min_score` become the defaults of its `ask`."""
-        return Conversation(self.reader, self._start(context), **self._options(options))
+        return Conversation(self.reader, self._tokenize(context), **self._options(options))
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         # The inherited method lists the task in the config, and from then on it would demand trust_remote_code.
@@ -92,7 +94,7 @@ class ConversationalQAPipeline(Pipeline):
     def preprocess(self, item: Mapping[str, Any]) -> tuple[DialogState, str]:
         if not isinstance(item, Mapping) or not {"question", "context"} <= item.keys():
             raise InputError("Give a question and a context, as keyword arguments or as the keys of a dict.")
-        state = self._start(item["context"])
+        state = DialogState(self._tokenize(item["context"]))
         for turn in item.get("history") or ():
             if not isinstance(turn, tuple | list) or len(turn) != 2:
                 raise InputError(f"history must hold (question, answer) pairs, not {turn!r}.")
@@ -112,9 +114,9 @@ class ConversationalQAPipeline(Pipeline):
             raise InputError(f"There is no option {unknown[0]!r}. The options are top_k and min_score.")
         return self._forward_params | options
 
-    def _start(self, context: Context) -> DialogState:
+    def _tokenize(self, context: Context) -> dict[DocumentId, TokenizedText]:
         if not isinstance(context, Mapping):
             several = isinstance(context, Iterable) and not isinstance(context, str | bytes)
             context = dict(enumerate(context if several else [context]))  # type: ignore[list-item]
         documents = self.reader.processor.tokenize_documents(list(context.values()))
-        return DialogState(dict(zip(context, documents, strict=True)))
+        return dict(zip(context, documents, strict=True))

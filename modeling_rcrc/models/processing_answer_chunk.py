@@ -21,6 +21,8 @@ from .windows import cut_windows
 QUESTION_MARKER = "[Q]"
 ANSWER_MARKER = "[A]"
 
+_LEAST_DOCUMENT_TOKENS = 4
+
 
 def passage_markers(turns_ago: int) -> tuple[str, str]:
     """The markers that open and close an earlier answer inside the document."""
@@ -110,14 +112,11 @@ class AnswerChunkProcessor(DialogProcessor):
             ids = self._after_marker(QUESTION_MARKER, question)
         else:
             ids = self.tokenize([question.strip()])[0].ids.tolist()
-        if len(ids) >= room:
-            raise InputError(
-                f"The question has {len(ids)} tokens, which leaves no room for the document in a window of "
-                f"{config.window}. Shorten the question."
-            )
+        self._check_question_fits(len(ids), room - _LEAST_DOCUMENT_TOKENS)
         for past in history[::-1][: config.history_turns]:
-            answer = past.answer if past.kind == "span" else past.kind
-            written = self._after_marker(QUESTION_MARKER, past.question) + self._after_marker(ANSWER_MARKER, answer)
+            written = self._after_marker(QUESTION_MARKER, past.question) + self._after_marker(
+                ANSWER_MARKER, past.spoken
+            )
             if len(written) + len(ids) > room // 2:
                 break
             ids = written + ids
@@ -137,7 +136,7 @@ class AnswerChunkProcessor(DialogProcessor):
         """The document's ids with markers round earlier answers, and where each of its own tokens went."""
         marks = []
         for turns_ago, past in enumerate(history[::-1][: self.config.marked_turns], start=1):
-            if past.kind == "span" and (tokens := _answer_tokens(past, document)):
+            if past.kind == "span" and (tokens := document.tokens_of(past)):
                 opening, closing = map(self._marker, passage_markers(turns_ago))
                 # The middle term closes one answer before opening the next, and nests answers that coincide.
                 marks += [(tokens.start, turns_ago, opening), (tokens.stop, -turns_ago, closing)]
@@ -149,7 +148,7 @@ class AnswerChunkProcessor(DialogProcessor):
         """Point at the answer if this window has it, and at the first token otherwise."""
         start = end = 0
         classes = self._class_labels(turn)
-        if tokens := _answer_tokens(turn, document):
+        if tokens := document.tokens_of(turn):
             first, last = window.positions[[tokens[0], tokens[-1]]].tolist()
             # An answer longer than the overlap may lie whole in no window: its owner learns the part that it holds.
             if first in window.owned or (first in window.held and last in window.held):
@@ -182,7 +181,3 @@ class AnswerChunkProcessor(DialogProcessor):
             answered.append(log_sum_exp(starts) + log_sum_exp(ends))
         _, yes, no = (log_sum_exp(margins) for margins in np.transpose(kinds) + answered)
         return TurnScores(spans, yes, no, self._acts(windows[np.argmax(answered)][1]))
-
-
-def _answer_tokens(turn: Turn, document: TokenizedText) -> range:
-    return range(0) if turn.start is None or turn.end is None else document.tokens_in(turn.start, turn.end)

@@ -34,6 +34,7 @@ class Query:
 
     Attributes:
         memory: What the processor returned for an earlier query on the same document and dialog, or `None`.
+        live: Whether the dialog may go on, so that a memory is worth returning.
         labelled: Whether the rows carry the turns' own answers as labels.
     """
 
@@ -41,6 +42,7 @@ class Query:
     turns: Sequence[Turn]
     first: int = 0
     memory: Any = None
+    live: bool = False
     labelled: bool = False
 
 
@@ -132,9 +134,9 @@ class DialogProcessor(PushToHubMixin, ABC):
                 raise InputError(f"Dialog {dialog.id}: {error}") from None
         return rows
 
-    def collate(self, rows: Sequence[Row]) -> dict[str, Tensor]:
+    def collate(self, rows: Sequence[Row]) -> dict[str, Any]:
         """Pad rows into the model's keyword arguments."""
-        return {name: pad_and_stack([row.inputs[name] for row in rows], self._filler(name)) for name in rows[0].inputs}
+        return self._stack([row.inputs for row in rows])
 
     @abstractmethod
     def encode(self, query: Query) -> list[Row]:
@@ -144,10 +146,20 @@ class DialogProcessor(PushToHubMixin, ABC):
     def decode(self, query: Query, rows: Sequence[Row], outputs: Sequence[Outputs]) -> tuple[list[TurnScores], Any]:
         """The scores of each turn asked about, and the memory that spares work on the dialog's next query."""
 
-    def _filler(self, name: str) -> int:
+    def _stack(self, values: Sequence[Any], name: str = "") -> Any:
+        """Pad and stack arrays, or the arrays in dicts."""
+        if isinstance(values[0], dict):
+            return {name: self._stack([value[name] for value in values], name) for name in values[0]}
         if name.endswith(("_labels", "_positions")):
-            return IGNORED
-        return (self.tokenizer.pad_token_id or 0) if name.endswith("input_ids") else 0
+            return pad_and_stack(values, IGNORED)
+        return pad_and_stack(values, (self.tokenizer.pad_token_id or 0) if name == "input_ids" else 0)
+
+    def _check_question_fits(self, tokens: int, room: int) -> None:
+        if tokens > room:
+            raise InputError(
+                f"The question has {tokens} tokens, and a window of {self.config.window} has room for {room}. "
+                "Shorten the question."
+            )
 
     def _class_labels(self, turn: Turn) -> dict[str, int]:
         def label(classes: Sequence[str], value: str | None, trained: bool) -> int:

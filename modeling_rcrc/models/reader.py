@@ -9,7 +9,7 @@ from torch import Tensor
 from transformers import PreTrainedModel
 from transformers.utils.logging import tqdm
 
-from .batching import Row, batch_by_tokens, default_batch_tokens
+from .batching import Row, batch_by_tokens, default_batch_tokens, to_device
 from .decoding import Ranking, choose_answer, rank_candidates
 from .dialog import Answer, Dialog, HistoryMode
 from .dialog_state import DialogState
@@ -40,7 +40,7 @@ class Reader:
 
         @torch.no_grad()
         def forward(batch: dict[str, Tensor]) -> Mapping[str, Tensor]:
-            return model(**{name: tensor.to(model.device) for name, tensor in batch.items()})
+            return model(**to_device(batch, model.device))
 
         return cls(processor, forward, batch_tokens=default_batch_tokens(model.device))
 
@@ -96,7 +96,7 @@ class Reader:
         """Hold the dialogs side by side, so that their first turns share batches, then their second, and so on."""
         documents = self.processor.tokenize_documents([dialog.document for dialog in dialogs])
         states = [
-            DialogState({0: document}, [(turn, 0) for turn in dialog.history])
+            DialogState({0: document}, [(turn, 0) for turn in dialog.history], live=True)
             for dialog, document in zip(dialogs, documents, strict=True)
         ]
         answers: list[list[Answer]] = [[] for _ in dialogs]

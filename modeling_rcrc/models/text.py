@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 import regex
 
+from .dialog import Turn
+
 # In scripts that set no space after a word, a quote may start or end at any character.
 _UNSPACED = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTERS = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]\p{{M}}\u200c\u200d]*"
@@ -74,15 +76,20 @@ class TokenizedText:
             ends[index] = ends[index] - (len(word) - len(closing)) if closing else 0
         return np.stack([np.minimum.accumulate(starts[::-1])[::-1], np.maximum.accumulate(ends)], 1)
 
-    def tokens_in(self, start: int, end: int) -> range:
-        """The tokens that hold any of the characters from `start` to `end`."""
-        first, last = _overlapping(self.token_chars, start, end)
-        return range(first, last + 1)
+    def tokens_of(self, turn: Turn) -> range:
+        """The tokens that hold any character of the turn's quote or rationale."""
+        return _covering(self.token_chars, turn)
 
-    def words_in(self, start: int, end: int) -> range:
-        """The words that hold any of the characters from `start` to `end`."""
-        first, last = _overlapping(self.word_chars, start, end)
-        return range(first, last + 1)
+    def words_of(self, turn: Turn) -> range:
+        """The same for words."""
+        return _covering(self.word_chars, turn)
+
+
+def _covering(ranges: np.ndarray, turn: Turn) -> range:
+    if turn.start is None or turn.end is None:
+        return range(0)
+    first, last = _overlapping(ranges, turn.start, turn.end)
+    return range(first, last + 1)
 
 
 def _overlapping(ranges: np.ndarray, start: np.ndarray | int, end: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,11 @@ from .text import TokenizedText
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+def without_surrogates(text: str) -> str:
+    """Text that has a UTF-8 form. One character stands for one, so offsets into it hold in the original."""
+    return _LONE_SURROGATE.sub("\ufffd", text)
+
+
 @dataclass(frozen=True)
 class Layout:
     """The special tokens that an encoder expects in `head first middle second tail`, and the two segment ids."""
@@ -47,8 +52,7 @@ class TextTokenizer:
         )
 
     def __call__(self, texts: Sequence[str]) -> list[TokenizedText]:
-        # One character stands for one, so offsets still index the original.
-        encodable = [_LONE_SURROGATE.sub("\ufffd", text) for text in texts]
+        encodable = [without_surrogates(text) for text in texts]
         tokenized = []
         for text, encoding in zip(texts, self._backend.encode_batch(encodable, add_special_tokens=False), strict=True):
             ids = np.array(encoding.ids, dtype=np.int32)

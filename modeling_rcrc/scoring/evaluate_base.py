@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 import evaluate
 
-from ..models.dialog import FOLLOWUP_ACTS, YESNO_ACTS, Dialog, Style, Turn
+from ..json_files import Record, located, one_of, optional, required, texts
+from ..models.dialog import FOLLOWUP_ACTS, UNKNOWN_TEXT, YESNO_ACTS, Dialog, Style, Turn
 from ..models.errors import InputError
-from .json_files import Record, located, one_of, optional, required, texts
-from .predictions import UNKNOWN_TEXT, ListedPredictions, Prediction, TurnKey
+from .predictions import ListedPredictions, Prediction, TurnKey
 from .scores import score_dialogs
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..json_files import Record, located, optional, read_records, required, transpose, write_json_lines
 from ..models.dialog import Dialog, Style
 from ..models.errors import InputError
-from .json_files import Record, located, optional, read_records, required, transpose, write_json_lines
 from .predictions import ListedPredictions, Prediction, Predictions, TurnKey, common_style
 
 

@@ -5,13 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..models.dialog import Answer, Dialog, Style
+from ..models.dialog import UNKNOWN_TEXT, Answer, Dialog, Style
 from ..models.errors import InputError
 
 logger = logging.getLogger(__name__)
-
-# How each official scorer spells an answer of kind unknown.
-UNKNOWN_TEXT: dict[Style, str] = {"coqa": "unknown", "quac": "CANNOTANSWER"}
 
 
 @dataclass(frozen=True, slots=True)

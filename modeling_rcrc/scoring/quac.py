@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from ..models.dialog import Dialog, Turn
-from .predictions import UNKNOWN_TEXT, Prediction, Predictions
+from ..models.dialog import UNKNOWN_TEXT, Dialog, Turn
+from .predictions import Prediction, Predictions
 from .words import leave_one_out, mean, normalize, word_f1
 
 _CANNOTANSWER = UNKNOWN_TEXT["quac"]

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..models.dialog import Dialog, Style, Turn
+from ..models.dialog import UNKNOWN_TEXT, Dialog, Style, Turn
 from ..models.errors import InputError
 from . import coqa, quac
-from .predictions import UNKNOWN_TEXT, Prediction, Predictions, check_ids, common_style
+from .predictions import Prediction, Predictions, check_ids, common_style
 
 _SCORERS = {"coqa": coqa, "quac": quac}
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-Architecture = Literal["chunk"]
+Architecture = Literal["chunk", "flow"]
 
 
 @dataclass(frozen=True)
@@ -12,35 +12,65 @@ class Preset:
     """
     Attributes:
         model: The checkpoint to start from when none is named.
-        config: Fields of the model's config.
-        arguments: Fields of `TrainingArguments`.
-        first: Dialogs to train on, with the same settings, before the run's own.
+        settings: Fields of the model's config and of `TrainingArguments`, and options of `RcrcTrainer`.
+        first: Dialogs to train on before the run's own.
+        first_settings: What differs in that first stage.
     """
 
     arch: Architecture
     model: str
-    config: Mapping[str, Any] = field(default_factory=dict)
-    arguments: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any]
     first: tuple[str, ...] = ()
+    first_settings: Mapping[str, Any] = field(default_factory=dict)
 
 
-_CHUNK = Preset(
-    arch="chunk",
-    model="deepset/tinyroberta-squad2",
-    arguments={"per_device_train_batch_size": 16, "num_train_epochs": 2, "learning_rate": 4e-5, "warmup_steps": 0.1},
-)
+_SQUAD_READER = "deepset/tinyroberta-squad2"
+_BERT = "google-bert/bert-base-uncased"
+_COQA = ("coqa:train",)
 
-# The paper states no learning rate; 3e-5 with warm-up is what BERT's authors used for SQuAD.
+_CHUNK = {"per_device_train_batch_size": 16, "num_train_epochs": 2, "learning_rate": 4e-5, "warmup_steps": 0.1}
+
+# The RCRC paper states no learning rate; 3e-5 with warm-up is what BERT's authors used for SQuAD.
 _RCRC = Preset(
-    arch="chunk",
-    model="google-bert/bert-base-uncased",
-    config={"window": 256, "marked_turns": 0, "history_turns": None},
-    arguments={**_CHUNK.arguments, "num_train_epochs": 6, "learning_rate": 3e-5, "weight_decay": 0.01},
+    "chunk",
+    _BERT,
+    _CHUNK | {"window": 256, "marked_turns": 0, "num_train_epochs": 6, "learning_rate": 3e-5, "weight_decay": 0.01},
 )
+
+# FlowQA's optimiser. The Sliding-BERT paper gives no rate for the encoder's tuned layers.
+_FLOW = {
+    "per_device_train_batch_size": 3,
+    "num_train_epochs": 10,
+    "adamax": True,
+    "learning_rate": 2e-3,
+    "encoder_learning_rate": 3e-5,
+    "max_grad_norm": 10,
+}
+
+
+def _sliding_bert(*, summed: int, tuned: int = 0, accumulated: int, model: str = _BERT, **settings: Any) -> Preset:
+    """A row of the Sliding-BERT paper's Table 1."""
+    shared = {"per_device_train_batch_size": 1, "num_train_epochs": 20, "lr_scheduler_type": "constant"}
+    shared |= {"window": 512, "step": 128, "pooling": "mean", "position_size": 0, "prepend_last_answer": False}
+    row = {"summed_layers": summed, "tuned_layers": tuned, "gradient_accumulation_steps": accumulated}
+    return Preset("flow", model, _FLOW | shared | row | settings, first_settings={"prepend_last_answer": True})
+
 
 # An architecture's name is also that of its default preset.
 PRESETS = {
-    "chunk": _CHUNK,
+    "chunk": Preset("chunk", _SQUAD_READER, _CHUNK),
     "rcrc": _RCRC,
-    "rcrc-coqa-first": replace(_RCRC, first=("coqa:train",)),
+    "rcrc-coqa-first": replace(_RCRC, first=_COQA),
+    "flow": Preset("flow", _SQUAD_READER, _FLOW),
+    "bert1-ag1": _sliding_bert(summed=1, accumulated=1),
+    "bert4-ag1": _sliding_bert(summed=4, accumulated=1),
+    "bert4-ag3": _sliding_bert(summed=4, accumulated=3),
+    "bert4-large-ag3": _sliding_bert(summed=4, accumulated=3, model="google-bert/bert-large-uncased"),
+    "bert1-ft12-ag1": _sliding_bert(summed=1, tuned=12, accumulated=1),
+    "bert1-ft12-ag3": _sliding_bert(summed=1, tuned=12, accumulated=3),
+    "bert4-ft4-ag5": _sliding_bert(summed=4, tuned=4, accumulated=5),
+    "bert4-ft4-ag5-max": _sliding_bert(summed=4, tuned=4, accumulated=5, pooling="max"),
+    "sliding-bert": replace(
+        _sliding_bert(summed=4, tuned=4, accumulated=5, pooling="max", position_size=15), first=_COQA
+    ),
 }

@@ -8,8 +8,8 @@ from typing import Any
 
 from transformers import Trainer
 
+from ..json_files import located, write_json_lines
 from ..models.errors import InputError
-from ..scoring.json_files import located, write_json_lines
 
 _MODEL_CONFIG = "config.json"
 

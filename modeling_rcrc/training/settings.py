@@ -1,10 +1,10 @@
-"""Sort a run's settings between the model's config and `TrainingArguments`, and fill in the defaults."""
+"""Sort a run's settings by where they belong, and fill in the defaults."""
 
 import dataclasses
 import difflib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from transformers import TrainingArguments
@@ -13,17 +13,26 @@ from ..models.configuration_base import DialogModelConfig
 from ..models.errors import InputError
 
 
-def split_settings(
-    settings: Mapping[str, Any], config_class: type[DialogModelConfig]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return the fields of the config and those of `TrainingArguments`. A name that is neither is an error."""
-    config_names = config_class.setting_names()
-    argument_names = {field.name for field in dataclasses.fields(TrainingArguments)} - {"output_dir"}
-    for name in settings.keys() - config_names - argument_names:
-        guesses = difflib.get_close_matches(name, config_names | argument_names, n=1)
+class Settings(NamedTuple):
+    """Keyword arguments for a model's config, for `TrainingArguments` and for `RcrcTrainer`."""
+
+    config: dict[str, Any]
+    arguments: dict[str, Any]
+    trainer: dict[str, Any]
+
+
+def split_settings(settings: Mapping[str, Any], config_class: type[DialogModelConfig]) -> Settings:
+    """Send each setting where its name belongs. A name that belongs nowhere is an error."""
+    groups = (
+        config_class.setting_names(),
+        {field.name for field in dataclasses.fields(TrainingArguments)} - {"output_dir"},
+        {"adamax", "batch_tokens", "encoder_learning_rate"},
+    )
+    known = set().union(*groups)
+    for name in settings.keys() - known:
+        guesses = difflib.get_close_matches(name, known, n=1)
         raise InputError(f"There is no setting {name!r}." + "".join(f" Did you mean {guess!r}?" for guess in guesses))
-    config = {name: value for name, value in settings.items() if name in config_names}
-    return config, {name: value for name, value in settings.items() if name in argument_names}
+    return Settings(*({name: value for name, value in settings.items() if name in group} for group in groups))
 
 
 def training_arguments(folder: Path, given: Mapping[str, Any], *, evaluating: bool) -> TrainingArguments:

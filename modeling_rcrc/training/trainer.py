@@ -32,6 +32,8 @@ class RcrcTrainer(Trainer):
     Args:
         batch_tokens: The most padded tokens in one forward pass. A batch with more is run in parts, with the same
             gradient. By default 1,024 on a CPU and 16,384 on an accelerator.
+        encoder_learning_rate: A rate of its own for the encoder's weights.
+        adamax: Use Adamax, as FlowQA does, in place of `args.optim`.
         **kwargs: Passed to `Trainer`.
     """
 
@@ -44,6 +46,8 @@ class RcrcTrainer(Trainer):
         train_dataset: Items | None = None,
         eval_dataset: Items | None = None,
         batch_tokens: int | None = None,
+        encoder_learning_rate: float | None = None,
+        adamax: bool = False,
         **kwargs: Any,
     ) -> None:
         args = args or TrainingArguments()
@@ -58,6 +62,9 @@ class RcrcTrainer(Trainer):
             set_seed(args.seed)
             processing_class.prepare(model, dialogs)
             rows = processing_class.training_rows(dialogs)
+        self.encoder_learning_rate = encoder_learning_rate
+        if adamax:
+            kwargs["optimizer_cls_and_kwargs"] = torch.optim.Adamax, {"lr": args.learning_rate}
         collator = TokenBudgetCollator(processing_class.collate, batch_tokens or default_batch_tokens(args.device))
         super().__init__(
             model,
@@ -84,6 +91,17 @@ class RcrcTrainer(Trainer):
         logged = [entry for entry in state.log_history if entry["step"] == step and "eval_unknown_threshold" in entry]
         metrics = logged[-1] if logged else self.evaluate()
         return {name.removeprefix("eval_"): value for name, value in metrics.items() if name.startswith("eval_")}
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
+        fresh = self.optimizer is None
+        optimizer = super().create_optimizer(*args, **kwargs)
+        if fresh and self.encoder_learning_rate is not None:
+            encoder = set(self.model.encoder.parameters())
+            for group in list(optimizer.param_groups):
+                moved = [weight for weight in group["params"] if weight in encoder]
+                group["params"] = [weight for weight in group["params"] if weight not in encoder]
+                optimizer.add_param_group({**group, "params": moved, "lr": self.encoder_learning_rate})
+        return optimizer
 
     def get_batch_samples(
         self, epoch_iterator: Iterator[SplitBatch], num_batches: int, device: torch.device

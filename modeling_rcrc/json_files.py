@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..models.errors import InputError
+from .models.errors import InputError
 
 Record = Mapping[str, Any]
 

@@ -1,0 +1,25 @@
+import pytest
+
+from modeling_rcrc.models.text import sentences_around
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "expected"),
+    [
+        ("It is fast. The fan is loud! I like it.", "fan", "The fan is loud!"),
+        ("It is fast . The fan is loud . Good", "fast . The", "It is fast . The fan is loud ."),
+        ("We use a stove.I leave it on.", "leave", "I leave it on."),
+        ("Dr. J. Smith paid $3.50 for it. Fine.", "paid", "Dr. J. Smith paid $3.50 for it."),
+        ("Pros\r\n  bright screen  \nCons", "bright", "bright screen"),
+        ('He said "no." She left.', "said", 'He said "no."'),
+        ("速い。画面は明るい。軽い。", "明るい", "画面は明るい。"),
+    ],
+)
+def test_sentences_around(text, quote, expected):
+    start = text.index(quote)
+    assert text[slice(*sentences_around(text, start, start + len(quote)))] == expected
+
+
+def test_evidence_is_bounded_in_text_without_full_stops():
+    start, end = sentences_around("word " * 10_000, 25_000, 25_004)
+    assert start < 25_000 < end < start + 1000
