@@ -27,6 +27,7 @@ FAMILIES = ("bert", "roberta", "xlm-roberta", "distilbert", "modernbert")
 TOKENIZER_KINDS = FAMILIES[:3]
 MODELS = {"chunk": BertForAnswerChunkDetection, "flow": SlidingBertFlowQA}
 SMALL = {"chunk": {"marked_turns": 2}, "flow": {"rnn_size": 8}}
+NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 
 REVIEW = "The screen is bright and sharp. The fan is loud because it is small. The battery lasts ten hours."
 

@@ -10,6 +10,7 @@ from .chat import chat
 from .display import printable
 from .evaluate import evaluate
 from .pass_through import PassThroughCommand
+from .pretune import pretune
 from .score import score
 from .synthesize import synthesize
 from .train import train
@@ -22,7 +23,7 @@ app = typer.Typer(
 )
 for command in (ask, chat, evaluate, score, synthesize):
     app.command()(command)
-for command in (train,):
+for command in (train, pretune):
     app.command(cls=PassThroughCommand)(command)
 
 

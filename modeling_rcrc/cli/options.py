@@ -15,3 +15,5 @@ MinScore = Annotated[float, Option(min=0, max=1, help="Answer unknown rather tha
 BackendName = Annotated[Backend, Option(help="What runs the model.")]
 Device = Annotated[str | None, Option(help="Such as cpu or cuda:0.", show_default="an accelerator if there is one")]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
+RunOutput = Annotated[Path, Option(help="A new or empty folder. An interrupted run resumes in it.")]
+StartingModel = Annotated[str | None, Option(help="The checkpoint to start from.", show_default="the preset's")]

@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Annotated
 
 from accelerate import PartialState
@@ -17,10 +16,10 @@ from .pass_through import parse_settings
 def train(
     context: Context,
     train: Annotated[list[str], Option(help="Files or names such as rc2-laptop:train. Formats can be mixed.")],
-    output: Annotated[Path, Option(help="A new or empty folder. An interrupted run resumes in it.")],
+    output: options.RunOutput,
     dev: Annotated[list[str] | None, Option(help="Dialogs that choose the checkpoint and the threshold.")] = None,
     first: Annotated[list[str] | None, Option(help="Dialogs to train on before the others, such as CoQA's.")] = None,
-    model: Annotated[str | None, Option(help="The checkpoint to start from.", show_default="the preset's")] = None,
+    model: options.StartingModel = None,
     arch: Annotated[Architecture | None, Option(help="Which model to train.", show_default="the preset's")] = None,
     preset: Annotated[str | None, Option(help=f"One of: {', '.join(PRESETS)}.", show_default="chunk")] = None,
     as_json: options.Json = False,

@@ -1,5 +1,7 @@
 """The settings that both models share."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,9 +11,19 @@ from .errors import InputError
 
 FORMAT_VERSION = 1
 
+_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 _DEFAULT_WINDOW = 384
 # These encoders number positions from the padding id + 1, so they read fewer tokens than their table has rows.
 _POSITIONS_AFTER_PADDING = {"camembert", "data2vec-text", "longformer", "mpnet", "roberta", "xlm-roberta"}
+
+
+def stored_config(source: str | os.PathLike[str], options: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """The config.json of a folder or a Hub repository. Of `options`, those that say where to look are used."""
+    hub_options = {name: value for name, value in (options or {}).items() if name in _HUB_OPTIONS}
+    stored, _ = PreTrainedConfig.get_config_dict(source, **hub_options)
+    if "model_type" not in stored:
+        raise InputError(f"{source} holds no model: it has no config.json with a model_type.")
+    return stored
 
 
 class Calibration(NamedTuple):

@@ -6,13 +6,11 @@ from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoModel, PreTrainedConfig, PreTrainedModel
+from transformers import AutoModel, PreTrainedModel
 
 from .batching import IGNORED
-from .configuration_base import DialogModelConfig
+from .configuration_base import DialogModelConfig, stored_config
 from .errors import InputError
-
-_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 
 
 def summed_cross_entropy(heads: Sequence[Tensor], targets: Sequence[Tensor | None]) -> Tensor:
@@ -55,9 +53,8 @@ class DialogModel(PreTrainedModel):
         Keyword arguments that name fields of the config set them, in both cases.
         """
         source = pretrained_model_name_or_path
-        hub_options = {key: kwargs[key] for key in _HUB_OPTIONS if key in kwargs}
-        stored, _ = PreTrainedConfig.get_config_dict(source, **hub_options)
-        if stored.get("model_type") == cls.config_class.model_type:
+        stored = stored_config(source, kwargs)
+        if stored["model_type"] == cls.config_class.model_type:
             return super().from_pretrained(source, *args, **kwargs)
 
         own_fields = cls.config_class.setting_names()

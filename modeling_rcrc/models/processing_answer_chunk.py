@@ -80,6 +80,15 @@ class AnswerChunkProcessor(DialogProcessor):
     def encode(self, query: Query) -> list[Row]:
         return [row for turn in range(query.first, len(query.turns)) for row in self._encode_turn(query, turn)]
 
+    def document_rows(self, texts: Sequence[str]) -> list[Row]:
+        """Windows of documents without a question, for language modelling."""
+        head, tail = self.tokenize.layout.head, self.tokenize.layout.tail
+        return [
+            _row(np.concatenate([head, document.ids[held.start : held.stop], tail]))
+            for document in self.tokenize_documents(texts)
+            for held in cut_windows(len(document.ids), self.config.window - len(head) - len(tail), 0)
+        ]
+
     def _encode_turn(self, query: Query, turn: int) -> list[Row]:
         layout, config = self.tokenize.layout, self.config
         history = query.turns[:turn] if config.conversational else ()
@@ -94,14 +103,14 @@ class AnswerChunkProcessor(DialogProcessor):
 
         rows = []
         for index, held in enumerate(windows):
-            input_ids = np.concatenate([prefix, ids[held.start : held.stop], layout.tail]).astype(np.int32)
-            inputs = {"input_ids": input_ids, "attention_mask": np.ones(len(input_ids), dtype=np.int8)}
+            row = _row(np.concatenate([prefix, ids[held.start : held.stop], layout.tail]))
             if getattr(config.encoder_config, "type_vocab_size", 1) > 1:
-                lengths = (len(prefix), len(input_ids) - len(prefix))
-                inputs["token_type_ids"] = np.repeat(np.array(layout.segment_ids, dtype=np.int8), lengths)
-            window = Window(turn, positions, held, range(*handovers[index : index + 2]), len(prefix) - held.start)
-            labels = self._labels(query.turns[turn], query.document, window) if query.labelled else {}
-            rows.append(Row({**inputs, **labels}, shape=(len(input_ids),), place=window))
+                lengths = (len(prefix), len(held) + len(layout.tail))
+                row.inputs["token_type_ids"] = np.repeat(np.array(layout.segment_ids, dtype=np.int8), lengths)
+            row.place = Window(turn, positions, held, range(*handovers[index : index + 2]), len(prefix) - held.start)
+            if query.labelled:
+                row.inputs |= self._labels(query.turns[turn], query.document, row.place)
+            rows.append(row)
         return rows
 
     def _question_ids(self, question: str, history: Sequence[Turn]) -> list[int]:
@@ -114,9 +123,8 @@ class AnswerChunkProcessor(DialogProcessor):
             ids = self.tokenize([question.strip()])[0].ids.tolist()
         self._check_question_fits(len(ids), room - _LEAST_DOCUMENT_TOKENS)
         for past in history[::-1][: config.history_turns]:
-            written = self._after_marker(QUESTION_MARKER, past.question) + self._after_marker(
-                ANSWER_MARKER, past.spoken
-            )
+            written = self._after_marker(QUESTION_MARKER, past.question)
+            written += self._after_marker(ANSWER_MARKER, past.spoken)
             if len(written) + len(ids) > room // 2:
                 break
             ids = written + ids
@@ -181,3 +189,7 @@ class AnswerChunkProcessor(DialogProcessor):
             answered.append(log_sum_exp(starts) + log_sum_exp(ends))
         _, yes, no = (log_sum_exp(margins) for margins in np.transpose(kinds) + answered)
         return TurnScores(spans, yes, no, self._acts(windows[np.argmax(answered)][1]))
+
+
+def _row(ids: np.ndarray) -> Row:
+    return Row({"input_ids": ids.astype(np.int32), "attention_mask": np.ones(len(ids), dtype=np.int8)}, shape=ids.shape)

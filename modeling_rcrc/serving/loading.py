@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 import torch
 from transformers import pipeline
 
+from ..models.configuration_base import stored_config
 from ..models.errors import InputError
 from ..models.pipeline import TASK, ConversationalQAPipeline
 
@@ -31,4 +32,19 @@ def load_pipeline(
     """
     if backend not in get_args(Backend):
         raise InputError(f"There is no backend {backend!r}. Choose from: {', '.join(get_args(Backend))}.")
-    return pipeline(TASK, model=str(model or DEFAULT_MODEL), device=device, **options)
+    if isinstance(device, str):
+        _check_device(device)
+    name = str(model or DEFAULT_MODEL)
+    stored = stored_config(name, options)
+    classes = " ".join(stored.get("architectures") or ())
+    if classes and "QuestionAnswering" not in classes and "encoder_config" not in stored:
+        # transformers would add a random head, and the answers would be noise.
+        raise InputError(f"{name} is a {classes}, which cannot answer questions. Fine-tune it with `rcrc train`.")
+    return pipeline(TASK, model=name, device=device, **options)
+
+
+def _check_device(device: str) -> None:
+    try:
+        torch.empty(0, device=device)
+    except (AssertionError, RuntimeError) as error:
+        raise InputError(f"The device {device!r} cannot be used: {str(error).splitlines()[0]}") from None

@@ -1,20 +1,20 @@
 """From files of dialogs to a finished model: what `rcrc train` does."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from transformers import PreTrainedConfig, set_seed
+from transformers import set_seed
 
 from ..data.dialogs import load_dialogs
+from ..models.configuration_base import stored_config
 from ..models.dialog import Dialog
 from ..models.errors import InputError
 from ..models.modeling_answer_chunk import BertForAnswerChunkDetection
 from ..models.modeling_base import DialogModel
 from ..models.modeling_flow import SlidingBertFlowQA
 from ..models.pipeline import processor_class
-from .presets import PRESETS, Architecture, Preset
+from .presets import PRESETS, Architecture, Preset, find_preset
 from .run_folder import RunFolder
 from .settings import Settings, split_settings, training_arguments
 from .trainer import RcrcTrainer
@@ -48,9 +48,8 @@ def fine_tune(
     folder.check_free()
     dialogs = {"first": _load(first or recipe.first), "train": _load(train), "dev": _load(dev)}
 
-    digests = {name: hashlib.sha256(ascii(value).encode()).hexdigest() for name, value in dialogs.items()}
     with training_arguments(folder.work, last_stage.arguments, evaluating=bool(dev)).main_process_first():
-        folder.claim({"model": start, "arch": recipe.arch, **digests, **recipe.settings, **given})
+        folder.claim({"model": start, "arch": recipe.arch, **recipe.settings, **given}, dialogs)
     if dialogs["first"]:
         earlier = RunFolder(folder.work / "first")
         if not earlier.finished:
@@ -76,22 +75,20 @@ def _run_stage(
     )
     trainer.train(resume_from_checkpoint=folder.last_checkpoint())
     scores = trainer.kept_scores() if dev else {}
-    folder.finish(trainer)
+    folder.finish(trainer, model)
     return scores
 
 
 def _choose_preset(name: str | None, arch: Architecture | None, model: str | None) -> Preset:
-    name = name or arch or _architecture_of(model)
-    if name not in PRESETS:
-        raise InputError(f"There is no preset {name!r}. Choose from: {', '.join(PRESETS)}.")
-    if arch not in (None, PRESETS[name].arch):
-        raise InputError(f"The preset {name!r} is for the {PRESETS[name].arch} architecture, not {arch}.")
-    return PRESETS[name]
+    preset = find_preset(name or arch or _architecture_of(model), PRESETS)
+    if arch not in (None, preset.arch):
+        raise InputError(f"The preset {name!r} is for the {preset.arch} architecture, not {arch}.")
+    return preset
 
 
 def _architecture_of(model: str | None) -> Architecture:
     """A checkpoint of this package goes on as what it is, rather than lose all but its encoder."""
-    model_type = PreTrainedConfig.get_config_dict(model)[0].get("model_type") if model else None
+    model_type = stored_config(model)["model_type"] if model else None
     return next((arch for arch, known in MODELS.items() if known.config_class.model_type == model_type), "chunk")
 
 

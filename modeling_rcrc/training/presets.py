@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from ..models.errors import InputError
+
 Architecture = Literal["chunk", "flow"]
 
 
@@ -74,3 +76,16 @@ PRESETS = {
         _sliding_bert(summed=4, tuned=4, accumulated=5, pooling="max", position_size=15), first=_COQA
     ),
 }
+
+_PRETUNING = {"per_device_train_batch_size": 16, "max_steps": 1000, "learning_rate": 4e-5, "warmup_steps": 0.1}
+
+PRETUNING_PRESETS = {
+    "default": Preset("chunk", _SQUAD_READER, _PRETUNING),
+    "rcrc": Preset("chunk", _BERT, {**_RCRC.settings, "max_steps": 10_000}),
+}
+
+
+def find_preset(name: str, presets: Mapping[str, Preset]) -> Preset:
+    if name not in presets:
+        raise InputError(f"There is no preset {name!r}. Choose from: {', '.join(presets)}.")
+    return presets[name]

@@ -1,12 +1,13 @@
 """The output folder of a run: a killed run resumes in it, and a finished one is never overwritten."""
 
+import hashlib
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from transformers import Trainer
+from transformers import PreTrainedModel, Trainer
 
 from ..json_files import located, write_json_lines
 from ..models.errors import InputError
@@ -33,10 +34,12 @@ class RunFolder:
             if self.output.exists() and not self.work.is_dir() and any(self.output.iterdir()):
                 raise InputError("is not empty. Name a new or empty folder.")
 
-    def claim(self, identity: Mapping[str, Any]) -> None:
+    def claim(self, settings: Mapping[str, Any], data: Mapping[str, Iterable[object]]) -> None:
         """Record which run this is. Resuming another run's checkpoints would give a model that is neither."""
         record = self.work / "run.json"
-        identity = json.loads(json.dumps(identity, default=str))
+        identity = json.loads(json.dumps(settings, default=str)) | {
+            name: _digest(items) for name, items in data.items()
+        }
         if record.exists() and any(self.work.rglob("checkpoint-*")):
             earlier = json.loads(record.read_text(encoding="utf-8"))
             if changed := sorted(key for key in earlier | identity if earlier.get(key) != identity.get(key)):
@@ -44,7 +47,8 @@ class RunFolder:
                     f"{self.output} holds an unfinished run that differs in {', '.join(changed)}. "
                     "Repeat that command to resume it, or name another folder."
                 )
-        write_json_lines(record, [identity])
+        else:
+            write_json_lines(record, [identity])
 
     def last_checkpoint(self) -> str | None:
         """The newest checkpoint that was saved whole."""
@@ -56,13 +60,20 @@ class RunFolder:
             return str(folder)
         return None
 
-    def finish(self, trainer: Trainer) -> None:
+    def finish(self, trainer: Trainer, model: PreTrainedModel) -> None:
         """Save the model, as safetensors and JSON only, and delete the checkpoints."""
         if trainer.is_world_process_zero():
             draft = self.work / "model"
-            trainer.model.save_pretrained(draft)
+            model.save_pretrained(draft)
             trainer.processing_class.save_pretrained(draft)
             for file in sorted(draft.iterdir(), key=lambda path: path.name == _MODEL_CONFIG):
                 file.replace(self.output / file.name)
             shutil.rmtree(self.work)
         trainer.accelerator.wait_for_everyone()
+
+
+def _digest(items: Iterable[object]) -> str:
+    digest = hashlib.sha256()
+    for item in items:
+        digest.update(ascii(item).encode())
+    return digest.hexdigest()

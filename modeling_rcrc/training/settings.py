@@ -12,6 +12,8 @@ from transformers import TrainingArguments
 from ..models.configuration_base import DialogModelConfig
 from ..models.errors import InputError
 
+_TRAINER_OPTIONS = {"adamax", "batch_tokens", "encoder_learning_rate"}
+
 
 class Settings(NamedTuple):
     """Keyword arguments for a model's config, for `TrainingArguments` and for `RcrcTrainer`."""
@@ -23,15 +25,16 @@ class Settings(NamedTuple):
 
 def split_settings(settings: Mapping[str, Any], config_class: type[DialogModelConfig]) -> Settings:
     """Send each setting where its name belongs. A name that belongs nowhere is an error."""
-    groups = (
-        config_class.setting_names(),
-        {field.name for field in dataclasses.fields(TrainingArguments)} - {"output_dir"},
-        {"adamax", "batch_tokens", "encoder_learning_rate"},
-    )
+    defaults = {field.name: field.default for field in dataclasses.fields(TrainingArguments)}
+    groups = (config_class.setting_names(), defaults.keys() - {"output_dir"}, _TRAINER_OPTIONS)
     known = set().union(*groups)
     for name in settings.keys() - known:
         guesses = difflib.get_close_matches(name, known, n=1)
         raise InputError(f"There is no setting {name!r}." + "".join(f" Did you mean {guess!r}?" for guess in guesses))
+    for name, value in settings.items():
+        default = defaults.get(name, getattr(config_class, name, None))
+        if isinstance(value, str) and (name in _TRAINER_OPTIONS or isinstance(default, int | float)):
+            raise InputError(f"{name} is {value!r}, but must be a number, or true or false.")
     return Settings(*({name: value for name, value in settings.items() if name in group} for group in groups))
 
 

@@ -1,17 +1,15 @@
 """A `Trainer` that takes dialogs."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-from transformers import PreTrainedModel, Trainer, TrainingArguments, set_seed
+from torch import Tensor
+from transformers import PreTrainedModel, TrainingArguments, set_seed
 from transformers.trainer_utils import TrainOutput
 
 from ..data.dialogs import Items, as_dialogs
-from ..models.batching import default_batch_tokens
 from ..models.configuration_base import Calibration
 from ..models.decoding import Ranking
 from ..models.dialog import Answer, Dialog
@@ -19,22 +17,17 @@ from ..models.errors import InputError
 from ..models.processing_base import DialogProcessor
 from ..models.reader import Reader
 from .calibration import fit_calibration
-from .collator import SplitBatch, TokenBudgetCollator
 from .evaluation import flat_scores, read_across_processes
+from .row_trainer import RowTrainer
 
 
-class RcrcTrainer(Trainer):
+class RcrcTrainer(RowTrainer):
     """Trains either model on lists of `Dialog`s, or on a `Dataset` in a schema that `load_dialogs` knows.
 
     Each evaluation on `eval_dataset` fits the no-answer threshold and the score, writes them to the model's config,
     and reports the official scores with gold history. When checkpoints are compared, it is by F1.
 
-    Args:
-        batch_tokens: The most padded tokens in one forward pass. A batch with more is run in parts, with the same
-            gradient. By default 1,024 on a CPU and 16,384 on an accelerator.
-        encoder_learning_rate: A rate of its own for the encoder's weights.
-        adamax: Use Adamax, as FlowQA does, in place of `args.optim`.
-        **kwargs: Passed to `Trainer`.
+    Other keyword arguments are those of `RowTrainer` and `Trainer`.
     """
 
     def __init__(
@@ -45,9 +38,6 @@ class RcrcTrainer(Trainer):
         processing_class: DialogProcessor,
         train_dataset: Items | None = None,
         eval_dataset: Items | None = None,
-        batch_tokens: int | None = None,
-        encoder_learning_rate: float | None = None,
-        adamax: bool = False,
         **kwargs: Any,
     ) -> None:
         args = args or TrainingArguments()
@@ -62,25 +52,18 @@ class RcrcTrainer(Trainer):
             set_seed(args.seed)
             processing_class.prepare(model, dialogs)
             rows = processing_class.training_rows(dialogs)
-        self.encoder_learning_rate = encoder_learning_rate
-        if adamax:
-            kwargs["optimizer_cls_and_kwargs"] = torch.optim.Adamax, {"lr": args.learning_rate}
-        collator = TokenBudgetCollator(processing_class.collate, batch_tokens or default_batch_tokens(args.device))
+        if eval_dialogs:
+            processing_class.training_rows(eval_dialogs)  # what cannot be read is refused now, not after an epoch
         super().__init__(
-            model,
-            args,
-            data_collator=collator,
-            train_dataset=rows,
-            eval_dataset=eval_dialogs,
-            processing_class=processing_class,
-            **kwargs,
+            model, args, processing_class=processing_class, train_dataset=rows, eval_dataset=eval_dialogs, **kwargs
         )
 
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
         """Train, and end with the calibration that belongs to the weights that are kept."""
         output = super().train(*args, **kwargs)
         if self.eval_dataset is not None:
-            self.model.config.update({name: self.kept_scores()[name] for name in Calibration._fields})
+            scores = self.kept_scores()
+            self.model.config.update({name: scores[name] for name in Calibration._fields})
         return output
 
     def kept_scores(self) -> dict[str, float]:
@@ -91,37 +74,6 @@ class RcrcTrainer(Trainer):
         logged = [entry for entry in state.log_history if entry["step"] == step and "eval_unknown_threshold" in entry]
         metrics = logged[-1] if logged else self.evaluate()
         return {name.removeprefix("eval_"): value for name, value in metrics.items() if name.startswith("eval_")}
-
-    def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
-        fresh = self.optimizer is None
-        optimizer = super().create_optimizer(*args, **kwargs)
-        if fresh and self.encoder_learning_rate is not None:
-            encoder = set(self.model.encoder.parameters())
-            for group in list(optimizer.param_groups):
-                moved = [weight for weight in group["params"] if weight in encoder]
-                group["params"] = [weight for weight in group["params"] if weight not in encoder]
-                optimizer.add_param_group({**group, "params": moved, "lr": self.encoder_learning_rate})
-        return optimizer
-
-    def get_batch_samples(
-        self, epoch_iterator: Iterator[SplitBatch], num_batches: int, device: torch.device
-    ) -> tuple[list[SplitBatch], int]:
-        """Count the loss terms of a whole update, since a mean of means would overweight small batches."""
-        batches, _ = super().get_batch_samples(epoch_iterator, num_batches, device)
-        items = torch.tensor(sum(batch["items"] for batch in batches), device=device)
-        return batches, int(self.accelerator.reduce(items) if self.args.average_tokens_across_devices else items)
-
-    def training_step(self, model: nn.Module, inputs: SplitBatch, num_items_in_batch: int | None = None) -> Tensor:
-        loss = torch.zeros((), device=self.args.device)
-        for part in inputs["parts"]:
-            # Processes may have different numbers of parts, so only the last one exchanges gradients.
-            with nullcontext() if part is inputs["parts"][-1] else self.accelerator.no_sync(model):
-                loss += super().training_step(model, part, num_items_in_batch or inputs["items"])
-        if not loss.isfinite():
-            raise InputError(
-                f"The loss is {loss.item()} in batch {self.state.global_step + 1}. Lower the learning rate."
-            )
-        return loss
 
     def evaluate(
         self, eval_dataset: Items | None = None, ignore_keys: None = None, metric_key_prefix: str = "eval"
@@ -138,7 +90,7 @@ class RcrcTrainer(Trainer):
         scores |= {"loss": loss, **calibration, "runtime": time.perf_counter() - started}
 
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
-        self.log(metrics)
+        self.log(dict(metrics))  # logging adds the epoch
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 

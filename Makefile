@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+TORCH := torch==2.13.0
+
+.PHONY: demo test lint
+
+demo: $(VENV)/.installed
+	$(BIN)/rcrc ask examples/review.txt -q "How is the screen?" -q "How is the keyboard?" \
+		-q "Why is the keyboard disappointing?" -q "How long does the battery last?" -q "Is there a webcam?"
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# On Linux, torch's default build brings gigabytes of CUDA libraries. Without a GPU, ask for the CPU build by name.
+$(VENV)/.torch:
+	$(PYTHON) -m venv $(VENV)
+	if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
+		$(BIN)/pip install --quiet --no-deps --no-index "$(TORCH)+cpu" 2>/dev/null || \
+		$(BIN)/pip install --quiet --no-deps --index-url https://download.pytorch.org/whl/cpu "$(TORCH)+cpu"; \
+	fi
+	$(BIN)/pip install --quiet "$(TORCH)"
+	touch $@
+
+$(VENV)/.installed: setup.cfg $(VENV)/.torch
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-dev: setup.cfg $(VENV)/.torch
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@

@@ -1,0 +1,93 @@
+"""A `Trainer` over a processor's rows, with batches sized by tokens and exact gradient accumulation."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+import torch
+from torch import Tensor, nn
+from transformers import Trainer, TrainingArguments
+
+from ..models.batching import Row, batch_by_tokens, default_batch_tokens
+from ..models.errors import InputError
+from ..models.processing_base import DialogProcessor
+
+
+class SplitBatch(TypedDict):
+    """`parts` are the model's keyword arguments; `items` is the number of loss terms in all of them."""
+
+    parts: list[dict[str, Any]]
+    items: int
+
+
+@dataclass
+class TokenBudgetCollator:
+    """Sorts a batch by length and pads it in parts of at most `batch_tokens`."""
+
+    collate: Callable[[Sequence[Row]], dict[str, Any]]
+    batch_tokens: int
+
+    def __call__(self, rows: Sequence[Row]) -> SplitBatch:
+        parts = [self.collate([rows[index] for index in part]) for part in batch_by_tokens(rows, self.batch_tokens)]
+        return SplitBatch(parts=parts, items=sum(row.items for row in rows))
+
+
+class RowTrainer(Trainer):
+    """Runs each random batch in parts of similar length, and sums their gradients.
+
+    The update is that of the whole batch, with little padding and with memory that one long document cannot blow up.
+
+    Args:
+        batch_tokens: The most padded tokens in one forward pass: by default 1,024 on a CPU and 16,384 elsewhere.
+        encoder_learning_rate: A rate of its own for the encoder's weights.
+        adamax: Use Adamax, as FlowQA does, in place of `args.optim`.
+    """
+
+    def __init__(
+        self,
+        model: nn.Module,
+        args: TrainingArguments,
+        *,
+        processing_class: DialogProcessor,
+        batch_tokens: int | None = None,
+        encoder_learning_rate: float | None = None,
+        adamax: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        self.encoder_learning_rate = encoder_learning_rate
+        if adamax:
+            kwargs["optimizer_cls_and_kwargs"] = torch.optim.Adamax, {"lr": args.learning_rate}
+        collator = TokenBudgetCollator(processing_class.collate, batch_tokens or default_batch_tokens(args.device))
+        super().__init__(model, args, data_collator=collator, processing_class=processing_class, **kwargs)
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> torch.optim.Optimizer:
+        fresh = self.optimizer is None
+        optimizer = super().create_optimizer(*args, **kwargs)
+        if fresh and self.encoder_learning_rate is not None:
+            encoder = set(self.model.encoder.parameters())
+            for group in list(optimizer.param_groups):
+                moved = [weight for weight in group["params"] if weight in encoder]
+                group["params"] = [weight for weight in group["params"] if weight not in encoder]
+                optimizer.add_param_group({**group, "params": moved, "lr": self.encoder_learning_rate})
+        return optimizer
+
+    def get_batch_samples(
+        self, epoch_iterator: Iterator[SplitBatch], num_batches: int, device: torch.device
+    ) -> tuple[list[SplitBatch], int]:
+        """Count the loss terms of a whole update, since a mean of means would overweight small batches."""
+        batches, _ = super().get_batch_samples(epoch_iterator, num_batches, device)
+        items = torch.tensor(sum(batch["items"] for batch in batches), device=device)
+        return batches, int(self.accelerator.reduce(items) if self.args.average_tokens_across_devices else items)
+
+    def training_step(self, model: nn.Module, inputs: SplitBatch, num_items_in_batch: int | None = None) -> Tensor:
+        loss = torch.zeros((), device=self.args.device)
+        for part in inputs["parts"]:
+            # Processes may have different numbers of parts, so only the last one exchanges gradients.
+            with nullcontext() if part is inputs["parts"][-1] else self.accelerator.no_sync(model):
+                loss += super().training_step(model, part, num_items_in_batch or inputs["items"])
+        if not loss.isfinite():
+            raise InputError(
+                f"The loss is {loss.item()} in batch {self.state.global_step + 1}. Lower the learning rate."
+            )
+        return loss

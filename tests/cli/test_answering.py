@@ -1,0 +1,77 @@
+import pytest
+
+from modeling_rcrc.cli.display import print_answer
+from tests.tiny import REVIEW, assert_same_answer
+
+
+def test_ask_and_chat_give_the_pipelines_answers(rcrc, review, checkpoint, eager, arch):
+    common = (review, "--model", checkpoint(arch), "--top-k", 2, "--json")
+    asked = rcrc("ask", *common, "-q", "how is the fan?", "-q", "why?").records
+    chatted = rcrc("chat", *common, stdin="how is the fan?\n\nwhy?\n").records
+    chat = eager(arch).conversation(REVIEW, top_k=2)
+    for question, *answers in zip(("how is the fan?", "why?"), asked, chatted, strict=True):
+        expected = chat.ask(question)
+        for answer in answers:
+            assert_same_answer(answer, expected)
+
+
+def test_chat_resets_survives_a_bad_question_and_quits(rcrc, review, checkpoint):
+    typed = f"why?\n{'fan ' * 99}\n/reset\nwhy?\n/quit\nwhy?\n"
+    result = rcrc("chat", review, "--model", checkpoint(), "--json", stdin=typed)
+    first, after_reset = result.records
+    assert first == after_reset
+    assert "Shorten the question" in result.err.replace("\n", "")
+
+
+def test_ask_names_the_review_of_a_product(rcrc, tmp_path, checkpoint):
+    file = tmp_path / "reviews.csv"
+    file.write_text("item,rid,words\n007,a,The fan is loud\n008,b,The keys are soft\n")
+    words = ("ask", file, "-q", "how?", "--model", checkpoint(), "--product-column", "item", "--review-column", "words")
+    assert rcrc(*words, "--id-column", "rid", "--product", "008", "--json").records[0]["document"] == "b"
+    assert "007" in rcrc(*words, status=1).last_error
+
+
+def test_the_answer_is_highlighted_and_text_stays_text(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    document = "Fine. It is loud, [red]so\x1b[2J loud\ud83d. Bye."
+    start = document.rindex("loud")
+    answer = {"answer": "loud", "score": 0.5, "start": start, "end": start + 4, "document": 0, "alternatives": []}
+    print_answer(answer | {"evidence": document[6:-5]}, {0: document}, as_json=False)
+    assert "It is loud, [red]so\ufffd[2J \x1b[1;30;43mloud\x1b[0m\ufffd." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("history", ["gold", "predicted", "none"])
+def test_written_predictions_score_as_evaluate_did(rcrc, labels, checkpoint, tmp_path, arch, history):
+    out = tmp_path / "predictions.json"
+    words = ("evaluate", labels, "--model", checkpoint(arch), "--history", history, "--predictions", out, "--json")
+    (scores,) = rcrc(*words).records
+    low, high = scores.pop("f1_interval")
+    assert (scores.pop("history"), scores["turns"]) == (history, 9)
+    assert low <= scores["f1"] <= high
+    assert rcrc("score", labels, out, "--json").records == [scores]
+    assert "--overwrite" in rcrc(*words, status=1).last_error
+
+
+def test_evaluate_prints_a_table_of_the_first_dialogs(rcrc, labels, checkpoint):
+    lines = rcrc("evaluate", labels, "--model", checkpoint(), "--limit", 2, "--min-score", 1).out.splitlines()
+    assert [line.split() for line in lines[:4]] == [["history", "gold"], ["em", "20.0"], ["f1", "20.0"], ["turns", "5"]]
+
+
+def test_expected_errors_are_one_line(rcrc, review, labels, checkpoint, encoder, tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "other.json").write_text('[{"id": "x", "turn_id": 1, "answer": "y"}]')
+    for words, message in [
+        (("ask", tmp_path / "absent.txt", "-q", "why?"), "absent.txt"),
+        (("ask", review, "-q", " ", "--model", checkpoint()), "The question is empty"),
+        (("ask", review, "-q", "why?", "--model", tmp_path / "absent"), "absent"),
+        (("ask", review, "-q", "why?", "--model", tmp_path / "empty"), "empty"),
+        (("ask", review, "-q", "why?", "--model", encoder()), "rcrc train"),
+        (("ask", review, "-q", "why?", "--model", checkpoint(), "--device", "gpu"), "gpu"),
+        (("ask", review, "-q", "why?", "--model", checkpoint(), "--device", "cuda:99"), "cuda:99"),
+        (("score", labels, tmp_path / "other.json"), "another data set"),
+        (("evaluate", review), "not valid JSON"),
+    ]:
+        error = rcrc(*words, status=1).last_error
+        assert error.startswith("error: ")
+        assert message in error

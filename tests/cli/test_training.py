@@ -1,0 +1,246 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from transformers import Trainer, TrainerState
+
+from modeling_rcrc.cli.pass_through import parse_settings
+from modeling_rcrc.training.fine_tuning import MODELS
+from modeling_rcrc.training.presets import PRESETS
+from modeling_rcrc.training.settings import split_settings
+from tests.tiny import DIALOGS, NO_DROPOUT, REVIEW, save_encoder
+
+QUICK = ("--bf16", "false", "--max-steps", 4, "--per-device-train-batch-size", 2)
+NARROW = {"chunk": (), "flow": ("--rnn-size", 8)}
+
+
+def weights(folder):
+    return load_file(folder / "model.safetensors")
+
+
+def config(folder):
+    return json.loads((folder / "config.json").read_text())
+
+
+@pytest.fixture
+def coqa(tmp_path):
+    answers = [
+        {"input_text": text, "span_start": 32, "span_end": 47, "span_text": "The fan is loud"}
+        for text in ("Yes", "loud")
+    ]
+    questions = [{"input_text": "is there a fan?"}, {"input_text": "how is it?"}]
+    story = {"id": "a", "source": "cnn", "story": REVIEW}
+    for name, items in (("questions", questions), ("answers", answers)):
+        story[name] = [item | {"turn_id": number} for number, item in enumerate(items, start=1)]
+    (tmp_path / "coqa.json").write_text(json.dumps({"data": [story]}))
+    return tmp_path / "coqa.json"
+
+
+@pytest.fixture
+def quac(tmp_path):
+    qas = []
+    for number, (text, yesno) in enumerate([("loud", "y"), ("CANNOTANSWER", "x")]):
+        answer = {"text": text, "answer_start": f"{REVIEW} CANNOTANSWER".index(text)}
+        acts = {"yesno": yesno, "followup": "m"}
+        qas.append({"id": f"C_q#{number}", "question": "why?", "answers": [answer], "orig_answer": answer, **acts})
+    paragraph = {"id": "C", "context": f"{REVIEW} CANNOTANSWER", "qas": qas}
+    (tmp_path / "quac.json").write_text(json.dumps({"data": [{"paragraphs": [paragraph]}]}))
+    return tmp_path / "quac.json"
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    pairs = [{"asin": "A", "question": f"Does part {n} fit?", "answer": f"Part {n} fits well."} for n in range(4)]
+    reviews = [{"asin": "A", "reviewText": each.document} for each in DIALOGS]
+    for name, rows in (("qa", pairs), ("reviews", reviews)):
+        (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return "--qa", tmp_path / "qa.jsonl", "--reviews", tmp_path / "reviews.jsonl"
+
+
+def test_train_mixes_formats_and_leaves_only_a_calibrated_model(rcrc, encoder, labels, coqa, quac, tmp_path, arch):
+    out = tmp_path / "out"
+    words = (
+        "train",
+        "--train",
+        labels,
+        coqa,
+        quac,
+        "--dev",
+        labels,
+        "--arch",
+        arch,
+        "--model",
+        encoder(),
+        "--output",
+        out,
+    )
+    (scores,) = rcrc(*words, *QUICK, *NARROW[arch], "--window=48", "--json").records
+
+    assert {file.suffix for file in out.iterdir()} == {".json", ".safetensors"}
+    saved = config(out)
+    assert (saved["window"], saved["predicts_yes_no"], saved["predicts_acts"]) == (48, True, True)
+    assert saved["unknown_threshold"] == scores["unknown_threshold"]
+    assert rcrc("evaluate", labels, "--model", out, "--json").records[0]["f1"] == scores["f1"]
+    assert "already holds a model" in rcrc(*words, status=1).last_error
+
+
+@pytest.mark.parametrize("preset", ["rcrc-coqa-first", "sliding-bert"])
+def test_the_papers_recipes_run_coqa_first(rcrc, coqa, quac, tmp_path, preset):
+    encoder = save_encoder("bert", tmp_path / "encoder", num_hidden_layers=4)
+    words = ("train", "--preset", preset, "--model", encoder, "--dev", quac, *QUICK, *NARROW[PRESETS[preset].arch])
+    rcrc(*words, "--first", coqa, "--train", quac, "--output", tmp_path / "staged")
+    rcrc(*words, "--first", quac, "--train", quac, "--output", tmp_path / "other")
+
+    saved = config(tmp_path / "staged")
+    assert (saved["predicts_yes_no"], saved["predicts_acts"], saved.get("prepend_last_answer", False)) == (
+        False,
+        True,
+        False,
+    )
+    staged, other = weights(tmp_path / "staged"), weights(tmp_path / "other")
+    assert any(not torch.equal(staged[name], other[name]) for name in staged)
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_every_preset_makes_a_config(name):
+    preset = PRESETS[name]
+    config_class = MODELS[preset.arch].config_class
+    settings = split_settings({**preset.settings, **preset.first_settings}, config_class).config
+    assert settings.items() <= config_class(**settings).to_dict().items()
+
+
+def test_a_flow_checkpoint_goes_on_as_a_flow_model(rcrc, checkpoint, labels, tmp_path):
+    rcrc("train", "--train", labels, "--model", checkpoint("flow"), "--output", tmp_path / "out", *QUICK)
+    assert config(tmp_path / "out")["model_type"] == "sliding-bert-flowqa"
+
+
+@pytest.mark.parametrize("command", ["chunk", "flow", "pretune"])
+def test_a_run_that_dies_in_a_save_resumes_to_the_same_weights(
+    rcrc, encoder, labels, corpus, tmp_path, monkeypatch, command
+):
+    data = ("train", "--train", labels, "--dev", labels, "--arch", command, *NARROW.get(command, ()))
+    words = (*(("pretune", *corpus) if command == "pretune" else data), "--model", encoder(), *QUICK, "--save-steps", 1)
+    rcrc(*words, "--output", tmp_path / "unbroken")
+
+    save, step, steps = TrainerState.save_to_json, Trainer.training_step, []
+
+    def die_at_the_third(state, path):
+        save(state, path)
+        if state.global_step == 3:
+            os.truncate(path, 20)
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(TrainerState, "save_to_json", die_at_the_third)
+        rcrc(*words, "--output", tmp_path / "broken", status=130)
+    changed = rcrc(*words, "--output", tmp_path / "broken", "--weight-decay", 0.5, status=1)
+    assert "differs in weight_decay" in changed.last_error
+    monkeypatch.setattr(
+        Trainer, "training_step", lambda self, *a: steps.append(self.state.global_step) or step(self, *a)
+    )
+    rcrc(*words, "--output", tmp_path / "broken")
+
+    assert set(steps) == {2, 3}
+    assert config(tmp_path / "broken") == config(tmp_path / "unbroken")
+    torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "unbroken"), atol=0, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        (("--learning-rat", "1"), "Did you mean 'learning_rate'"),
+        (("--learning-rate", "fast"), "learning_rate"),
+        (("--window", "9999"), "window is 9999"),
+        (("--preset", "best"), "Choose from: chunk"),
+        (("--preset", "rcrc", "--arch", "flow"), "for the chunk architecture"),
+        (("--eval-strategy", "never"), "never"),
+    ],
+)
+def test_bad_settings_are_named(rcrc, encoder, labels, tmp_path, extra, message):
+    words = ("train", "--train", labels, "--model", encoder(), "--output", tmp_path / "out", *extra)
+    assert message in rcrc(*words, status=1).last_error
+
+
+def test_a_folder_with_other_files_is_left_alone(rcrc, encoder, labels, tmp_path):
+    assert "is not empty" in rcrc("train", "--train", labels, "--model", encoder(), "--output", tmp_path, status=1).err
+    assert list(tmp_path.iterdir()) == [labels]
+
+
+def test_settings_are_parsed():
+    words = [
+        "--learning-rate",
+        "3e-5",
+        "--bf16",
+        "--history_turns=None",
+        "--flow",
+        "False",
+        "--pooling",
+        "max",
+        "--x",
+        "-1",
+    ]
+    expected = {"learning_rate": 3e-5, "bf16": True, "history_turns": None, "flow": False, "pooling": "max", "x": -1}
+    assert parse_settings(words) == expected
+
+
+def test_pretune_logs_both_losses_and_feeds_train(rcrc, checkpoint, corpus, labels, tmp_path, arch):
+    result = rcrc("pretune", *corpus, "--model", checkpoint(), "--output", tmp_path / "pre", *QUICK, "--json")
+    assert result.records[0].keys() == {"mlm_loss", "chunk_loss"}
+    assert "not a finished reader" in result.err
+    assert config(tmp_path / "pre")["unknown_threshold"] == 0
+    assert weights(tmp_path / "pre").keys() == weights(checkpoint()).keys()
+    rcrc("train", "--train", labels, "--arch", arch, "--model", tmp_path / "pre", "--output", tmp_path / "out", *QUICK)
+    assert config(tmp_path / "out")["model_type"] == MODELS[arch].config_class.model_type
+
+
+def test_pretune_takes_synthesized_data(rcrc, encoder, corpus, tmp_path):
+    rcrc("synthesize", *corpus, "--output", tmp_path / "data", "--num-proc", 1)
+    rcrc("pretune", "--data", tmp_path / "data", "--model", encoder(), "--output", tmp_path / "a", *QUICK)
+    rcrc("pretune", *corpus, "--model", encoder(), "--output", tmp_path / "b", *QUICK)
+    torch.testing.assert_close(weights(tmp_path / "a"), weights(tmp_path / "b"))
+
+
+def test_pretune_on_reviews_alone(rcrc, encoder, corpus, tmp_path):
+    words = ("pretune", *corpus[2:], "--model", encoder(), "--output", tmp_path / "out", *QUICK, "--json")
+    assert "Give --qa" in rcrc(*words, status=1).last_error
+    assert rcrc(*words, "--reviews-only").records[0].keys() == {"mlm_loss"}
+    assert config(tmp_path / "out")["conversational"] is False
+
+
+def test_two_processes_make_the_update_of_one(rcrc, labels, tmp_path, arch):
+    encoder = save_encoder("bert", tmp_path / "encoder", **NO_DROPOUT)
+    # Every row twice, so that they divide evenly; small parts, so that the processes have different numbers of them.
+    words = ["train", "--train", labels, labels, "--dev", labels, "--arch", arch, "--model", encoder, *NARROW[arch]]
+    words += ["--bf16", "false", "--max-steps", 1, "--warmup-steps", 0, "--batch-tokens", 60, "--json"]
+    words += [
+        "--adamax",
+        "false",
+        "--optim",
+        "sgd",
+        "--learning-rate",
+        1,
+        *(["--dropout", 0] if arch == "flow" else []),
+    ]
+    rows = 18 if arch == "chunk" else 8
+    (alone,) = rcrc(*words, "--per-device-train-batch-size", rows, "--output", tmp_path / "one").records
+
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    launcher += [
+        "--rdzv-backend=c10d",
+        "--rdzv-endpoint=127.0.0.1:0",
+        "--local-addr=127.0.0.1",
+        "-m",
+        "modeling_rcrc.cli",
+    ]
+    words += ["--per-device-train-batch-size", rows // 2, "--output", tmp_path / "two"]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    done = subprocess.run([*launcher, *map(str, words)], capture_output=True, text=True, env=environment, timeout=300)
+
+    assert done.returncode == 0, done.stderr[-3000:]
+    torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=1e-5, rtol=0)
+    together = json.loads(done.stdout)
+    assert (together["f1"], together["loss"]) == pytest.approx((alone["f1"], alone["loss"]), abs=1e-3)

@@ -1,0 +1,66 @@
+"""Cases that need a model that can read. They download the default model, so they run only beside the real data."""
+
+import json
+from itertools import permutations
+
+import pytest
+
+from modeling_rcrc import load_dialogs, load_pipeline
+from modeling_rcrc.cli import main
+from tests.tiny import build
+
+KETTLE = "The kettle boils a litre of water in three minutes. Its lid is made of thin plastic."
+OTHERS = [
+    "The train left the station at dawn and crossed the river before noon.",
+    "Tomatoes need full sun, rich soil and a stake to climb.",
+    "She tuned the violin and played a slow waltz for the guests.",
+    "The museum keeps its oldest maps in a dark, cool room.",
+]
+
+
+@pytest.fixture(scope="module")
+def qa(real_data):
+    return load_pipeline()
+
+
+def test_an_answer_in_the_last_sentence_of_three_thousand_words(qa):
+    document = " ".join([*OTHERS * 64, "The kettle boils a litre of water in three minutes."])
+    answer = qa(question="How long does the kettle take to boil?", context=document)
+    assert len(document.split()) > 3000
+    assert (answer["answer"], answer["end"]) == ("three minutes", len(document) - 1)
+
+
+@pytest.mark.parametrize("place", range(5))
+def test_the_order_of_paragraphs_does_not_matter(qa, place):
+    paragraphs = [f"{other} " * 8 for other in list(permutations(OTHERS))[5 * place]]
+    paragraphs.insert(place, KETTLE)
+    asked = [
+        {"question": "What is the lid made of?", "context": text} for text in (paragraphs, "\n\n".join(paragraphs))
+    ]
+    as_reviews, as_one = qa(asked)
+    assert as_reviews["answer"] == as_one["answer"] == "thin plastic"
+    assert as_reviews["document"] == place
+
+
+def test_an_off_topic_question_is_unknown_everywhere(qa, tmp_path, capsys):
+    (tmp_path / "kettle.txt").write_text(KETTLE)
+    asked = {"question": "who won the match?", "context": KETTLE}
+    with pytest.raises(SystemExit):
+        main(["ask", str(tmp_path / "kettle.txt"), "-q", asked["question"], "--json"])
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["kind"], printed["answer"]) == ("unknown", "")
+    for answer in (qa(**asked), qa([asked])[0], qa.conversation(KETTLE).ask(asked["question"])):
+        assert answer == printed | {"score": pytest.approx(printed["score"], abs=1e-4)}
+
+
+def test_labels_on_real_reviews_cover_their_answers(qa, real_data):
+    dialogs = load_dialogs(real_data / "rc2/laptop/train.json")
+    _, processor = build("chunk", "deepset/tinyroberta-squad2", dialogs, marked_turns=0)
+    checked = 0
+    for dialog in dialogs:
+        for row in processor.training_rows([dialog]):
+            if start := row.inputs["start_positions"]:
+                label = row.inputs["input_ids"][start : row.inputs["end_positions"] + 1]
+                assert dialog.turns[row.place.turn].answer in processor.tokenizer.decode(label)
+                checked += 1
+    assert checked >= sum(turn.kind == "span" for dialog in dialogs for turn in dialog.turns) > 1000

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modeling_rcrc.models.configuration_base import Calibration
+from modeling_rcrc.models.decoding import Acts, Candidate, Ranking
+from modeling_rcrc.training.calibration import best_threshold, fit_calibration, fit_score_scaling
+from tests.tiny import dialog
+
+
+@given(st.lists(st.tuples(st.integers(-5, 5), st.sampled_from([-1, 0, 0.5, 1])), min_size=1, max_size=20))
+def test_no_threshold_beats_the_best(turns):
+    margins, gains = np.array(turns, dtype=float).T
+    best = gains[margins > best_threshold(margins, gains)].sum()
+    assert best == max(gains[margins > threshold].sum() for threshold in range(-6, 6))
+
+
+def test_the_threshold_parts_right_answers_from_made_up_ones():
+    labelled = dialog("loud", ("a?", "loud"), ("b?", None), ("c?", "loud"), ("d?", None))
+    rankings = [Ranking("loud", [Candidate("span", 0, 4, margin)], margin, Acts()) for margin in (9.0, 3.0, 5.0, 1.0)]
+    assert fit_calibration([labelled], [rankings]).unknown_threshold == 4
+
+
+def test_empty_documents_leave_the_calibration_alone():
+    assert fit_calibration([dialog("", ("a?", None))], [[Ranking("", [], -np.inf, Acts())]]) == Calibration()
+
+
+def test_scaling_recovers_an_overconfident_models_true_odds():
+    rng = np.random.default_rng(0)
+    log_odds = rng.normal(0, 4, 20_000)
+    right = rng.random(len(log_odds)) < 1 / (1 + np.exp(-(0.4 * log_odds - 0.5)))
+    assert fit_score_scaling(log_odds, right) == pytest.approx((0.4, -0.5), abs=0.05)
