@@ -18,12 +18,13 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# On Linux, torch's default build brings gigabytes of CUDA libraries. Without a GPU, ask for the CPU build by name.
+# On Linux, torch's default build brings gigabytes of CUDA libraries. Without a GPU, ask for the CPU build by name;
+# if pip's index does not carry it, uv knows where PyTorch publishes it.
 $(VENV)/.torch:
 	$(PYTHON) -m venv $(VENV)
 	if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
-		$(BIN)/pip install --quiet --no-deps --no-index "$(TORCH)+cpu" 2>/dev/null || \
-		$(BIN)/pip install --quiet --no-deps --index-url https://download.pytorch.org/whl/cpu "$(TORCH)+cpu"; \
+		$(BIN)/pip install --quiet --no-deps "$(TORCH)+cpu" 2>/dev/null || \
+		{ $(BIN)/pip install --quiet uv && $(BIN)/uv pip install --python $(VENV) --torch-backend cpu "$(TORCH)"; }; \
 	fi
 	$(BIN)/pip install --quiet "$(TORCH)"
 	touch $@

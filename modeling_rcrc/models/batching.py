@@ -1,14 +1,17 @@
 """Rows of model input, and batches of them that are sized by tokens."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 IGNORED = -100
+
+# What one more pass costs whatever its size, as a share of a full batch.
+_BATCH_COST = 0.1
 
 
 @dataclass(slots=True)
@@ -34,17 +37,29 @@ def default_batch_tokens(device: torch.device) -> int:
 
 
 def batch_by_tokens(rows: Sequence[Row], budget: int) -> Iterator[list[int]]:
-    """Group the indices of rows of similar shape, so that a padded batch is within `budget` or is a single row."""
-    batch: list[int] = []
-    padded = np.zeros(1, dtype=int)
-    for index, row in sorted(enumerate(rows), key=lambda pair: (list(pair[1].inputs), pair[1].shape), reverse=True):
-        padded = np.maximum(padded, row.shape)
-        if batch and ((len(batch) + 1) * padded.prod() > budget or row.inputs.keys() != rows[batch[0]].inputs.keys()):
-            yield batch
-            batch, padded = [], np.array(row.shape)
-        batch.append(index)
-    if batch:
-        yield batch
+    """Group the indices of rows, so that each padded batch is within `budget` or is a single row.
+
+    Rows are sorted by shape, and cut where that gives the least work: padded tokens, plus a fixed cost for each batch.
+    """
+    order = sorted(range(len(rows)), key=lambda index: (list(rows[index].inputs), rows[index].shape))
+    # For the first n rows: the least work, and where their last batch begins.
+    best = [(0.0, 0)]
+    for end in range(1, len(order) + 1):
+        last = rows[order[end - 1]]
+        padded, choices = last.shape, []
+        for begin in reversed(range(end)):
+            row = rows[order[begin]]
+            padded = tuple(map(max, padded, row.shape))
+            tokens = (end - begin) * math.prod(padded)
+            if choices and (tokens > budget or row.inputs.keys() != last.inputs.keys()):
+                break
+            choices.append((best[begin][0] + tokens + _BATCH_COST * budget, begin))
+        best.append(min(choices))
+    end = len(order)
+    while end:
+        begin = best[end][1]
+        yield order[begin:end]
+        end = begin
 
 
 def to_device(inputs: Any, device: torch.device) -> Any:

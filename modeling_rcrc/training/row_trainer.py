@@ -1,7 +1,7 @@
 """A `Trainer` over a processor's rows, with batches sized by tokens and exact gradient accumulation."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
@@ -82,12 +82,25 @@ class RowTrainer(Trainer):
 
     def training_step(self, model: nn.Module, inputs: SplitBatch, num_items_in_batch: int | None = None) -> Tensor:
         loss = torch.zeros((), device=self.args.device)
-        for part in inputs["parts"]:
-            # Processes may have different numbers of parts, so only the last one exchanges gradients.
-            with nullcontext() if part is inputs["parts"][-1] else self.accelerator.no_sync(model):
-                loss += super().training_step(model, part, num_items_in_batch or inputs["items"])
+        with self._sparse_embedding_gradients():
+            for part in inputs["parts"]:
+                # Processes may have different numbers of parts, so only the last one exchanges gradients.
+                with nullcontext() if part is inputs["parts"][-1] else self.accelerator.no_sync(model):
+                    loss += super().training_step(model, part, num_items_in_batch or inputs["items"])
         if not loss.isfinite():
             raise InputError(
                 f"The loss is {loss.item()} in batch {self.state.global_step + 1}. Lower the learning rate."
             )
         return loss
+
+    @contextmanager
+    def _sparse_embedding_gradients(self) -> Iterator[None]:
+        """Spare each part a whole table of zeros, which costs a CPU a tenth of its step. DDP needs dense ones."""
+        embeddings = self.model.encoder.get_input_embeddings()
+        embeddings.sparse = self.args.device.type == "cpu" and self.args.world_size == 1
+        try:
+            yield
+        finally:
+            embeddings.sparse = False
+        if embeddings.weight.grad is not None:
+            embeddings.weight.grad = embeddings.weight.grad.to_dense()

@@ -60,11 +60,11 @@ def test_cove_equals_the_lstm_that_its_file_holds(tmp_path, cove_lstm):
 def test_tags_and_lemmas_come_from_spacy(encoder):
     model, processor = build("flow", encoder(), spacy_model=spacy_model("en_core_web_sm"))
     (row,) = processor.training_rows(
-        [dialog("Maria bought keyboards in Paris\ud83d", ("Who buys a keyboard?", "Maria"))]
+        [dialog("Microsoft bought keyboards in Paris \ud83d", ("Who buys a keyboard?", "Microsoft"))]
     )
     pos_tags, entity_types = ["", *model.config.pos_tags], ["", *model.config.entity_types]
     tags = [(pos_tags[pos], entity_types[entity]) for pos, entity in row.inputs["passage"]["tags"][0, :4]]
-    assert tags == [("NNP", "PERSON"), ("VBD", ""), ("NNS", ""), ("IN", "")]
+    assert tags == [("NNP", "ORG"), ("VBD", ""), ("NNS", ""), ("IN", "")]
     assert row.inputs["turn_features"][0, :4, :3].tolist() == [[0, 0, 0], [0, 0, 1], [0, 0, 1], [0, 0, 0]]
 
 
