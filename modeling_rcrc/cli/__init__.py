@@ -23,8 +23,8 @@ app = typer.Typer(
 )
 for command in (ask, chat, evaluate, score, synthesize):
     app.command()(command)
-for command in (train, pretune):
-    app.command(cls=PassThroughCommand)(command)
+for trainer in (train, pretune):
+    app.command(cls=PassThroughCommand)(trainer)
 
 
 def main(argv: list[str] | None = None) -> None:

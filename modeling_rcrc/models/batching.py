@@ -46,7 +46,8 @@ def batch_by_tokens(rows: Sequence[Row], budget: int) -> Iterator[list[int]]:
     best = [(0.0, 0)]
     for end in range(1, len(order) + 1):
         last = rows[order[end - 1]]
-        padded, choices = last.shape, []
+        padded = last.shape
+        choices: list[tuple[float, int]] = []
         for begin in reversed(range(end)):
             row = rows[order[begin]]
             padded = tuple(map(max, padded, row.shape))
@@ -78,5 +79,5 @@ def pad_and_stack(values: Sequence[Any], filler: int) -> Tensor:
     dtype = tensors[0].dtype if tensors[0].is_floating_point() else torch.long
     stacked = tensors[0].new_full((len(tensors), *shape), filler, dtype=dtype)
     for index, tensor in enumerate(tensors):
-        stacked[(index, *map(slice, tensor.shape))] = tensor
+        stacked[index][tuple(map(slice, tensor.shape))] = tensor
     return stacked

@@ -1,5 +1,7 @@
 """The config of `SlidingBertFlowQA`."""
 
+from typing import Any
+
 from .configuration_base import DialogModelConfig
 from .errors import InputError
 
@@ -31,8 +33,8 @@ class SlidingBertFlowQAConfig(DialogModelConfig):
 
     model_type = "sliding-bert-flowqa"
 
-    step: int | None = None
-    summed_layers: int | None = None
+    step: Any = None
+    summed_layers: Any = None
     tuned_layers: int = 0
     pooling: str = "max"
     position_size: int = 15

@@ -42,7 +42,7 @@ class DialogState:
         text = fields.get("answer")
         if not isinstance(text, str):
             raise InputError(f"A past answer must be an answer dict or a string, not {answer!r}.")
-        kind = fields.get("kind") or (text if text in ("yes", "no") else "span" if text.strip() else "unknown")
+        kind: Any = fields.get("kind") or (text if text in ("yes", "no") else "span" if text.strip() else "unknown")
         turn, source = Turn(question, text, kind), None
         if kind == "span":
             source, start = self._locate(text, fields.get("document"), fields.get("start"))
@@ -50,7 +50,7 @@ class DialogState:
                 turn = replace(turn, start=start, end=start + len(text))
         self.turns.append((turn, source))
 
-    def _locate(self, quote: str, source: DocumentId | None, start: int | None) -> tuple[DocumentId | None, int]:
+    def _locate(self, quote: str, source: Any, start: Any) -> tuple[DocumentId | None, int]:
         if source in self.documents and isinstance(start, int) and self.documents[source].text.startswith(quote, start):
             return source, start
         for name, document in self.documents.items():

@@ -5,6 +5,7 @@ equals joining it to every turn's input at a fraction of the time and memory.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -38,7 +39,7 @@ class BiLSTM(GradientCheckpointingLayer):
     def __init__(self, input_size: int, size: int, dropout: float) -> None:
         super().__init__()
         self.dropout = SequenceDropout(dropout)
-        self.directions = nn.ModuleList(nn.LSTM(input_size, size, batch_first=True) for _ in range(2))
+        self.directions: Any = nn.ModuleList(nn.LSTM(input_size, size, batch_first=True) for _ in range(2))
 
     def forward(self, inputs: Sequence[Tensor], lengths: Tensor, static_gates: Tensor | None = None) -> Tensor:
         """`inputs` are joined on features; `lengths` broadcasts to `(dialogs, turns)`."""

@@ -50,7 +50,8 @@ class DialogModel(PreTrainedModel):
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
         """Load a checkpoint of this class, or start a new model from the encoder of any other checkpoint.
 
-        Keyword arguments that name fields of the config set them, in both cases.
+        Keyword arguments that name fields of the config set them, in both cases. `encoder_config` takes a dict of
+        changes to the encoder's own config.
         """
         source = pretrained_model_name_or_path
         stored = stored_config(source, kwargs)
@@ -61,6 +62,8 @@ class DialogModel(PreTrainedModel):
         given = kwargs.pop("config", None)
         settings = {name: getattr(given, name) for name in own_fields if hasattr(given, name)}
         settings |= {name: kwargs.pop(name) for name in own_fields & kwargs.keys()}
+        if isinstance(settings.get("encoder_config"), dict):
+            kwargs |= settings["encoder_config"]
         wants_report = kwargs.pop("output_loading_info", False)
 
         encoder, report = cls._load_encoder(source, nested="encoder_config" in stored, **kwargs)

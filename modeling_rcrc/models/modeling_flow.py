@@ -69,7 +69,7 @@ class SlidingBertFlowQA(DialogModel):
         self.word_vectors = WordVectors(*config.word_vectors_shape) if config.word_vectors_shape else None
         self.cove = CoVe() if config.cove else None
         self.positions = nn.Embedding(config.max_positions, config.position_size) if config.position_size else None
-        self.tags = nn.ModuleList()
+        self.tags: Any = nn.ModuleList()
         if config.pos_tags is not None and config.entity_types is not None:
             self.tags.append(nn.Embedding(1 + len(config.pos_tags), _POS_SIZE))
             self.tags.append(nn.Embedding(1 + len(config.entity_types), _ENTITY_SIZE))
@@ -78,7 +78,7 @@ class SlidingBertFlowQA(DialogModel):
         plain = (config.word_vectors_shape or [self.get_input_embeddings().embedding_dim])[-1]
         cove = 2 * COVE_SIZE if config.cove else 0
         word = plain + cove + config.encoder_config.hidden_size
-        static = word + sum(table.embedding_dim for table in self.tags) + config.position_size + 1
+        static = word + (_POS_SIZE + _ENTITY_SIZE if self.tags else 0) + config.position_size + 1
         per_turn = (3 if self.tags else 2) + 2 * config.marked_turns + plain
         flow = size if config.flow else 0
 
@@ -89,7 +89,9 @@ class SlidingBertFlowQA(DialogModel):
             BiLSTM(width, size, dropout) for width in (per_turn, wide + flow, 5 * wide + flow, 2 * wide + flow)
         )
         self.flows = nn.ModuleList(Flow(wide, size, dropout) for _ in range(3 if config.flow else 0))
-        self.attentions = nn.ModuleList(QuestionAttention(plain + cove + 2 * wide, wide, dropout) for _ in range(3))
+        self.attentions: Any = nn.ModuleList(
+            QuestionAttention(plain + cove + 2 * wide, wide, dropout) for _ in range(3)
+        )
         self.self_attention = SelfAttention(3 * wide, wide, dropout)
         self.summary = QuestionSummary(size, dropout)
         self.heads = AnswerHeads(size, dropout)
@@ -121,8 +123,8 @@ class SlidingBertFlowQA(DialogModel):
 
     def _init_weights(self, module: nn.Module) -> None:
         """PyTorch's defaults, as in FlowQA. The inherited method would leave a GRU's weights uninitialised."""
-        if hasattr(module, "reset_parameters"):
-            module.reset_parameters()
+        if reset := getattr(module, "reset_parameters", None):
+            reset()
 
     def _freeze(self) -> None:
         self.encoder.requires_grad_(False)

@@ -188,7 +188,7 @@ class AnswerChunkProcessor(DialogProcessor):
             # A rationale may be longer than any quote, so this sums over all pairs of pointers.
             answered.append(log_sum_exp(starts) + log_sum_exp(ends))
         _, yes, no = (log_sum_exp(margins) for margins in np.transpose(kinds) + answered)
-        return TurnScores(spans, yes, no, self._acts(windows[np.argmax(answered)][1]))
+        return TurnScores(spans, yes, no, self._acts(windows[answered.index(max(answered))][1]))
 
 
 def _row(ids: np.ndarray) -> Row:

@@ -35,7 +35,7 @@ def contextual_words(encoder: PreTrainedModel, config: SlidingBertFlowQAConfig, 
     summed = []
     for ids, attended in zip(input_ids[real].split(at_once), mask[real].split(at_once), strict=True):
         layers = encoder(ids, attention_mask=attended, output_hidden_states=True).hidden_states
-        summed.append(sum(layers[len(layers) - config.summed_layers :]))
+        summed.append(torch.stack(layers[-config.summed_layers :]).sum(0))
     states = summed[0].new_zeros(*input_ids.shape, summed[0].shape[-1]).index_put((real,), torch.cat(summed))
     return pool_words(states, texts, config.pooling)
 

@@ -5,6 +5,7 @@ import pickle
 import unicodedata
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,7 +26,8 @@ def word_key(word: str) -> int:
 
 def read_glove(path: str, limit: int) -> tuple[Tensor, Tensor]:
     """The keys and the vectors of the file's first `limit` words."""
-    keys, vectors, number = [], [], 0
+    keys, number = [], 0
+    vectors: list[np.ndarray] = []
     try:
         with Path(path).open(encoding="utf-8-sig", newline="\n") as file:
             for number, line in enumerate(islice(file, limit), start=1):
@@ -74,7 +76,7 @@ class CoVe(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(BiLSTM(size, COVE_SIZE, dropout=0) for size in (COVE_SIZE, 2 * COVE_SIZE))
+        self.layers: Any = nn.ModuleList(BiLSTM(size, COVE_SIZE, dropout=0) for size in (COVE_SIZE, 2 * COVE_SIZE))
 
     def fill(self, path: str) -> None:
         """Load the state dict of a two-layer bidirectional `nn.LSTM`, which is how its authors publish it."""

@@ -26,13 +26,13 @@ def fit_calibration(dialogs: Sequence[Dialog], rankings: Sequence[Sequence[Ranki
     if not kept:
         return Calibration()
 
-    answering_f1, abstaining_f1 = np.array(f1s).T
+    answering_f1, abstaining_f1 = np.array(f1s, dtype=float).T
     margins = np.array([ranking.candidates[0].margin for ranking in kept])
     threshold = best_threshold(margins, answering_f1 - abstaining_f1)
     log_odds = [
         ranking.log_odds(max(margin, threshold), threshold) for ranking, margin in zip(kept, margins, strict=True)
     ]
-    right = np.where(margins > threshold, answering_f1, abstaining_f1) >= RIGHT_FROM_F1
+    right = np.where(margins > threshold, answering_f1 >= RIGHT_FROM_F1, abstaining_f1 >= RIGHT_FROM_F1)
     return Calibration(threshold, *fit_score_scaling(np.array(log_odds), right))
 
 

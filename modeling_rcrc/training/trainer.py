@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import PreTrainedModel, TrainingArguments, set_seed
+from transformers import PreTrainedModel, TrainerControl, TrainingArguments, set_seed
 from transformers.trainer_utils import TrainOutput
 
 from ..data.dialogs import Items, as_dialogs
@@ -29,6 +29,8 @@ class RcrcTrainer(RowTrainer):
 
     Other keyword arguments are those of `RowTrainer` and `Trainer`.
     """
+
+    control: TrainerControl
 
     def __init__(
         self,

@@ -76,6 +76,12 @@ def test_save_load_save_load_adds_markers_once_and_keeps_the_logits(encoder, tmp
         assert not any(str(tmp_path.parent) in file.read_text() for file in folder.glob("*.json"))
 
 
+def test_the_encoders_own_settings_can_be_changed(encoder, checkpoint, arch):
+    for source in (encoder(), checkpoint(arch)):
+        model = MODELS[arch].from_pretrained(source, encoder_config={"hidden_dropout_prob": 0.3})
+        assert model.encoder.base_model.embeddings.dropout.p == 0.3
+
+
 def test_a_processor_saved_alone_keeps_its_settings(encoder, tmp_path, arch):
     _, processor = build(arch, encoder(), window=40)
     processor.save_pretrained(tmp_path)

@@ -1,0 +1,28 @@
+"""What the quality benchmarks share: runs that are done once, and scores with their intervals."""
+
+import json
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from modeling_rcrc import load_dialogs, load_pipeline
+from modeling_rcrc.scoring import f1_interval, predictions_from_answers, score_dialogs
+
+
+def once(record: Path, work: Callable[[], Any]) -> Any:
+    """Do `work` unless `record` already holds its result, so that an interrupted benchmark goes on where it was."""
+    if not record.exists():
+        with redirect_stdout(sys.stderr):
+            result = work()
+        record.parent.mkdir(parents=True, exist_ok=True)
+        record.write_text(json.dumps(result))
+    return json.loads(record.read_text())
+
+
+def gold_f1(model: Path, files: list[str]) -> list[float]:
+    """F1 with gold history, then the ends of its 95% bootstrap interval."""
+    dialogs = [dialog for file in files for dialog in load_dialogs(file)]
+    predictions = predictions_from_answers(dialogs, load_pipeline(model).reader.answer_dialogs(dialogs))
+    return [score_dialogs(dialogs, predictions)["f1"], *f1_interval(dialogs, predictions)]

@@ -1,0 +1,103 @@
+"""What pre-tuning buys on (RC)2 laptop: each first stage gets the same number of tokens, then the same fine-tuning.
+
+    python benchmarks/pretuning.py runs/rc2 runs/pretuning --qa FILE --reviews FILE --supervised FILE...
+
+Q&A pairs are matched with reviews across the category. Checkpoints and thresholds are chosen on dev.
+"""
+
+import argparse
+import random
+import statistics
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from experiment import gold_f1, once
+
+from modeling_rcrc import AnswerChunkProcessor, BertForAnswerChunkDetection, Dialog, load_dialogs
+from modeling_rcrc.data.synthesis import synthesize
+from modeling_rcrc.data.synthesis_settings import StrategyName, SynthesisSettings
+from modeling_rcrc.data.synthesized import SynthesizedDialogs
+from modeling_rcrc.training.fine_tuning import fine_tune
+from modeling_rcrc.training.pretuning import pretune
+
+BATCH = 16
+# Without dropout on attention, a CPU can use the fused kernel, which saves a third of a small encoder's time.
+SHARED = {
+    "window": 256,
+    "marked_turns": 0,
+    "per_device_train_batch_size": BATCH,
+    "learning_rate": 1e-4,
+    "encoder_config": {"attention_probs_dropout_prob": 0.0},
+}
+
+
+def steps_for(dialogs: Sequence[Dialog], args: argparse.Namespace) -> int:
+    """How many steps read `args.tokens` tokens, padding aside, judged from a sample of the dialogs."""
+    sample = random.Random(0).sample(dialogs, min(len(dialogs), 500))
+    processor = AnswerChunkProcessor.from_pretrained(args.model)
+    processor.prepare(BertForAnswerChunkDetection.from_pretrained(args.model, window=SHARED["window"]), sample)
+    return round(args.tokens / BATCH / statistics.mean(row.shape[0] for row in processor.training_rows(sample)))
+
+
+def synthetic_first(strategy: StrategyName, output: Path, args: argparse.Namespace) -> int:
+    data = output.with_name(f"{strategy}-data")
+    if not data.exists():
+        settings = SynthesisSettings(strategy=strategy, passes=1, across_category=True)
+        synthesize(qa=args.qa, reviews=args.reviews, output=data, settings=settings)
+    dialogs = SynthesizedDialogs(data)
+    steps = steps_for(dialogs, args)
+    pretune(dialogs, output=output, model=args.model, settings=SHARED | {"max_steps": steps})
+    return steps
+
+
+def supervised_first(output: Path, args: argparse.Namespace) -> int:
+    steps = steps_for([dialog for file in args.supervised for dialog in load_dialogs(file)], args)
+    fine_tune(train=args.supervised, output=output, model=args.model, settings=SHARED | {"max_steps": steps})
+    return steps
+
+
+def fine_tuned(start: str, output: Path, seed: int, args: argparse.Namespace) -> dict[str, float]:
+    train, dev = ([str(args.split / f"laptop-{name}.jsonl")] for name in ("train", "dev"))
+    settings = SHARED | {"num_train_epochs": 3, "seed": seed}
+    scores = fine_tune(train=train, dev=dev, output=output, model=start, settings=settings)
+    return {"dev": scores["f1"], "test": gold_f1(output, [args.test])[0]}
+
+
+FIRST_STAGES = {
+    "none": None,
+    "paper": partial(synthetic_first, "paper"),
+    "mined": partial(synthetic_first, "mined"),
+    "supervised": supervised_first,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("split", type=Path, help="the output of rc2_dev.py")
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--qa", type=Path, required=True)
+    parser.add_argument("--reviews", type=Path, required=True)
+    parser.add_argument("--supervised", nargs="+", required=True)
+    parser.add_argument("--test", default="rc2-laptop:test")
+    parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--tokens", type=int, default=600_000)
+    parser.add_argument("--seeds", type=int, default=2)
+    args = parser.parse_args()
+
+    print("| first stage | steps | dev F1 (each seed) | test F1 (each seed) |\n|---|---|---|---|")
+    for name, stage in FIRST_STAGES.items():
+        first = args.output / name
+        steps = once(first.with_suffix(".json"), partial(stage, first, args)) if stage else 0
+        runs = []
+        for seed in range(args.seeds):
+            output = args.output / f"{name}-{seed}"
+            work = partial(fine_tuned, str(first) if stage else args.model, output, seed, args)
+            runs.append(once(output.with_suffix(".json"), work))
+        cells = [[run[split] for run in runs] for split in ("dev", "test")]
+        texts = [f"{statistics.mean(f1s):.1f} ({', '.join(f'{f1:.1f}' for f1 in f1s)})" for f1s in cells]
+        print(f"| {name} | {steps} | {' | '.join(texts)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
