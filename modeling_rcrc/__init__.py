@@ -10,6 +10,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForQuestionAnswering
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .data.dialogs import load_dialogs
+from .hub.publishing import ConversationalQAPipeline
 from .models.configuration_answer_chunk import AnswerChunkConfig
 from .models.configuration_flow import SlidingBertFlowQAConfig
 from .models.conversation import Conversation
@@ -17,7 +18,7 @@ from .models.dialog import Answer, Dialog, Turn
 from .models.errors import InputError
 from .models.modeling_answer_chunk import BertForAnswerChunkDetection
 from .models.modeling_flow import SlidingBertFlowQA
-from .models.pipeline import TASK, ConversationalQAPipeline
+from .models.pipeline import TASK
 from .models.processing_answer_chunk import AnswerChunkProcessor
 from .models.processing_flow import SlidingBertFlowQAProcessor
 from .serving.loading import DEFAULT_MODEL, load_pipeline

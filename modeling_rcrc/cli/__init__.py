@@ -6,11 +6,13 @@ import typer
 
 from ..models.errors import InputError
 from .ask import ask
+from .calibrate import calibrate
 from .chat import chat
 from .display import printable
 from .evaluate import evaluate
 from .pass_through import PassThroughCommand
 from .pretune import pretune
+from .publish import publish
 from .score import score
 from .synthesize import synthesize
 from .train import train
@@ -21,7 +23,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (ask, chat, evaluate, score, synthesize):
+for command in (ask, chat, evaluate, score, synthesize, calibrate, publish):
     app.command()(command)
 for trainer in (train, pretune):
     app.command(cls=PassThroughCommand)(trainer)

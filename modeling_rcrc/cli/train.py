@@ -22,6 +22,7 @@ def train(
     model: options.StartingModel = None,
     arch: Annotated[Architecture | None, Option(help="Which model to train.", show_default="the preset's")] = None,
     preset: Annotated[str | None, Option(help=f"One of: {', '.join(PRESETS)}.", show_default="chunk")] = None,
+    lora: Annotated[bool, Option("--lora", help="Train low-rank updates to the encoder, and merge them in.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Fine-tune a model. Other options set fields of its config or of TrainingArguments: --learning-rate 3e-5."""
@@ -36,6 +37,7 @@ def train(
             model=model,
             arch=arch,
             preset=preset,
+            lora=lora,
             settings=parse_settings(context.args),
         )
     if PartialState().is_main_process:

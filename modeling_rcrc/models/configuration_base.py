@@ -45,6 +45,7 @@ class DialogModelConfig(PreTrainedConfig):
         predicts_acts: Whether the heads for QuAC's dialog acts were trained. Set by training.
         unknown_threshold: The log-odds over "unknown" that an answer must exceed. Fitted on dev data.
         score_scale, score_shift: Turn the model's log-odds for an answer into those of its being right. Fitted too.
+        training_stages: The base model, data, settings and dev scores of each stage of training, for the model card.
         format_version: The layout of the checkpoint.
     """
 
@@ -58,6 +59,7 @@ class DialogModelConfig(PreTrainedConfig):
     unknown_threshold: float = 0.0
     score_scale: float = 1.0
     score_shift: float = 0.0
+    training_stages: list[dict[str, Any]] | None = None
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -11,6 +11,7 @@ from transformers import AutoModel, PreTrainedModel
 from .batching import IGNORED
 from .configuration_base import DialogModelConfig, stored_config
 from .errors import InputError
+from .pipeline import ReaderPipeline
 
 
 def summed_cross_entropy(heads: Sequence[Tensor], targets: Sequence[Tensor | None]) -> Tensor:
@@ -35,6 +36,7 @@ class DialogModel(PreTrainedModel):
     encoder_class: ClassVar[Any]
 
     supports_gradient_checkpointing = True
+    _auto_class = "AutoModel"  # makes saving copy this file and those that it imports
     # The loss is a sum divided by `num_items_in_batch`, which makes gradient accumulation exact.
     accepts_loss_kwargs = True
     _supports_sdpa = True
@@ -94,6 +96,13 @@ class DialogModel(PreTrainedModel):
         return encoder, report
 
     def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        """Save weights, config and code, so that the folder also loads where this package is not installed."""
+        model_name = _remote_name(type(self))
+        auto_classes = dict.fromkeys(("AutoModel", "AutoModelForQuestionAnswering"), model_name)
+        self.config.auto_map = {"AutoConfig": _remote_name(self.config_class), **auto_classes}
+        # Not under "conversational-qa": a task listed here demands trust_remote_code, even with the package imported.
+        pipeline = {"impl": _remote_name(ReaderPipeline), "pt": ["AutoModelForQuestionAnswering"]}
+        self.config.custom_pipelines = {"question-answering": pipeline}
         # Trainer resumes without mapping old names such as LayerNorm.gamma, and would skip those weights in silence.
         kwargs.setdefault("save_original_format", False)
         super().save_pretrained(*args, **kwargs)
@@ -103,3 +112,7 @@ class DialogModel(PreTrainedModel):
 
     def set_input_embeddings(self, value: nn.Embedding) -> None:
         self.encoder.set_input_embeddings(value)
+
+
+def _remote_name(cls: type) -> str:
+    return f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}"

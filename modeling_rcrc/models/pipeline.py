@@ -31,7 +31,7 @@ def processor_class(model: PreTrainedModel) -> type[DialogProcessor]:
     return _PROCESSORS.get(model.config.model_type, AnswerChunkProcessor)
 
 
-class ConversationalQAPipeline(Pipeline):
+class ReaderPipeline(Pipeline):
     """Answers a question with a quote from a document, or says that the document does not tell.
 
     Example:

@@ -6,9 +6,11 @@ from typing import Any, Literal, get_args
 import torch
 from transformers import pipeline
 
+from ..hub.publishing import ConversationalQAPipeline
 from ..models.configuration_base import stored_config
 from ..models.errors import InputError
-from ..models.pipeline import TASK, ConversationalQAPipeline
+from ..models.modeling_answer_chunk import BertForAnswerChunkDetection
+from ..models.pipeline import TASK
 
 DEFAULT_MODEL = "deepset/tinyroberta-squad2"
 
@@ -20,6 +22,7 @@ def load_pipeline(
     *,
     backend: Backend = "torch",
     device: str | int | torch.device | None = None,
+    trainable: bool = False,
     **options: Any,
 ) -> ConversationalQAPipeline:
     """Load a model of this package, or a stock SQuAD checkpoint, as a `conversational-qa` pipeline.
@@ -28,6 +31,7 @@ def load_pipeline(
         model: A folder or a name on the Hub. By default, `DEFAULT_MODEL`.
         backend: What runs the model.
         device: By default, an accelerator if there is one.
+        trainable: Hold a stock checkpoint as a `BertForAnswerChunkDetection`, whose config can keep a calibration.
         **options: Passed to `transformers.pipeline`, such as `revision`, `dtype`, `top_k` or `min_score`.
     """
     if backend not in get_args(Backend):
@@ -37,9 +41,13 @@ def load_pipeline(
     name = str(model or DEFAULT_MODEL)
     stored = stored_config(name, options)
     classes = " ".join(stored.get("architectures") or ())
-    if classes and "QuestionAnswering" not in classes and "encoder_config" not in stored:
+    stock = "encoder_config" not in stored
+    if stock and classes and "QuestionAnswering" not in classes:
         # transformers would add a random head, and the answers would be noise.
         raise InputError(f"{name} is a {classes}, which cannot answer questions. Fine-tune it with `rcrc train`.")
+    if stock and trainable:
+        wrapped = BertForAnswerChunkDetection.from_pretrained(name)
+        return pipeline(TASK, model=wrapped, tokenizer=name, device=device, **options)
     return pipeline(TASK, model=name, device=device, **options)
 
 

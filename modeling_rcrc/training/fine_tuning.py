@@ -1,10 +1,12 @@
 """From files of dialogs to a finished model: what `rcrc train` does."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from transformers import set_seed
+from transformers import TrainingArguments, set_seed
 
 from ..data.dialogs import load_dialogs
 from ..models.configuration_base import stored_config
@@ -14,6 +16,7 @@ from ..models.modeling_answer_chunk import BertForAnswerChunkDetection
 from ..models.modeling_base import DialogModel
 from ..models.modeling_flow import SlidingBertFlowQA
 from ..models.pipeline import processor_class
+from .lora import LORA_LEARNING_RATE, low_rank_updates
 from .presets import PRESETS, Architecture, Preset, find_preset
 from .run_folder import RunFolder
 from .settings import Settings, split_settings, training_arguments
@@ -31,6 +34,7 @@ def fine_tune(
     model: str | None = None,
     arch: Architecture | None = None,
     preset: str | None = None,
+    lora: bool = False,
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, float]:
     """Train a model into `output`, resuming if the same run was interrupted there. Return its dev scores.
@@ -38,45 +42,66 @@ def fine_tune(
     Args:
         train, dev: Files or data set names, as `load_dialogs` takes them. Formats can be mixed.
         first: Dialogs for a stage of training before `train`, such as CoQA's.
+        lora: Train low-rank updates to the encoder, and merge them into the saved model.
         settings: As in a `Preset`, whose own they override.
     """
     recipe = _choose_preset(preset, arch, model)
-    model_class, start, given = MODELS[recipe.arch], model or recipe.model, settings or {}
-    last_stage = split_settings({**recipe.settings, **given}, model_class.config_class)
-    first_stage = split_settings({**recipe.settings, **recipe.first_settings, **given}, model_class.config_class)
+    start, given = model or recipe.model, dict(settings or {})
+    if lora:
+        given.setdefault("encoder_learning_rate", LORA_LEARNING_RATE)
     folder = RunFolder(output)
     folder.check_free()
-    dialogs = {"first": _load(first or recipe.first), "train": _load(train), "dev": _load(dev)}
 
-    with training_arguments(folder.work, last_stage.arguments, evaluating=bool(dev)).main_process_first():
-        folder.claim({"model": start, "arch": recipe.arch, **recipe.settings, **given}, dialogs)
-    if dialogs["first"]:
-        earlier = RunFolder(folder.work / "first")
-        if not earlier.finished:
-            _run_stage(earlier, model_class, start, first_stage, dialogs["first"], [])
-        start = str(earlier.output)
-    return _run_stage(folder, model_class, start, last_stage, dialogs["train"], dialogs["dev"])
+    def plan(folder: RunFolder, train: Sequence[str], dev: Sequence[str], changes: Mapping[str, Any]) -> _Stage:
+        split = split_settings({**recipe.settings, **changes, **given}, MODELS[recipe.arch].config_class)
+        return _Stage(folder, recipe.arch, split, _load(train), _load(dev), lora)
+
+    earlier = plan(RunFolder(folder.work / "first"), first or recipe.first, (), recipe.first_settings)
+    last = plan(folder, train, dev, {})
+    with last.arguments().main_process_first():
+        data = {"first": earlier.train, "train": last.train, "dev": last.dev}
+        folder.claim({"model": start, "arch": recipe.arch, "lora": lora, **recipe.settings, **given}, data)
+    if earlier.train:
+        if not earlier.folder.finished:
+            earlier.run(start)
+        start = str(earlier.folder.output)
+    return last.run(start)
 
 
-def _run_stage(
-    folder: RunFolder,
-    model_class: type[DialogModel],
-    start: str,
-    settings: Settings,
-    train: list[Dialog],
-    dev: list[Dialog],
-) -> dict[str, float]:
-    args = training_arguments(folder.work, settings.arguments, evaluating=bool(dev))
-    set_seed(args.seed)  # before the new heads are drawn
-    model = model_class.from_pretrained(start, **settings.config)
-    processor = processor_class(model).from_pretrained(start)
-    trainer = RcrcTrainer(
-        model, args, processing_class=processor, train_dataset=train, eval_dataset=dev or None, **settings.trainer
-    )
-    trainer.train(resume_from_checkpoint=folder.last_checkpoint())
-    scores = trainer.kept_scores() if dev else {}
-    folder.finish(trainer, model)
-    return scores
+@dataclass
+class _Stage:
+    """`train` and `dev` hold each source's name and dialogs."""
+
+    folder: RunFolder
+    arch: Architecture
+    settings: Settings
+    train: list[tuple[str, list[Dialog]]]
+    dev: list[tuple[str, list[Dialog]]]
+    lora: bool
+
+    def arguments(self) -> TrainingArguments:
+        return training_arguments(self.folder.work, self.settings.arguments, evaluating=bool(self.dev))
+
+    def run(self, start: str) -> dict[str, float]:
+        args = self.arguments()
+        set_seed(args.seed)  # before the new heads are drawn
+        model = MODELS[self.arch].from_pretrained(start, **self.settings.config)
+        train, dev = ([dialog for _, dialogs in sources for dialog in dialogs] for sources in (self.train, self.dev))
+        trainer = RcrcTrainer(
+            model,
+            args,
+            processing_class=processor_class(model).from_pretrained(start),
+            train_dataset=train,
+            eval_dataset=dev or None,
+            **self.settings.trainer,
+        )
+        with low_rank_updates(model) if self.lora else nullcontext():
+            trainer.train(resume_from_checkpoint=self.folder.last_checkpoint())
+        record = model.config.training_stages[-1]
+        record["settings"] |= {"lora": self.lora, **self.settings.trainer}
+        record |= {"train_sources": [name for name, _ in self.train], "dev_sources": [name for name, _ in self.dev]}
+        self.folder.finish(trainer, model)
+        return record["scores"]
 
 
 def _choose_preset(name: str | None, arch: Architecture | None, model: str | None) -> Preset:
@@ -92,5 +117,5 @@ def _architecture_of(model: str | None) -> Architecture:
     return next((arch for arch, known in MODELS.items() if known.config_class.model_type == model_type), "chunk")
 
 
-def _load(sources: Sequence[str]) -> list[Dialog]:
-    return [dialog for source in sources for dialog in load_dialogs(source)]
+def _load(sources: Sequence[str]) -> list[tuple[str, list[Dialog]]]:
+    return [(Path(source).name, load_dialogs(source)) for source in sources]

@@ -15,6 +15,7 @@ from ..models.modeling_answer_chunk import BertForAnswerChunkDetection
 from ..models.processing_answer_chunk import AnswerChunkProcessor
 from .masked_language import PretuningModel, PretuningTrainer
 from .presets import PRETUNING_PRESETS, find_preset
+from .record import record_stage
 from .run_folder import RunFolder
 from .settings import split_settings, training_arguments
 
@@ -68,6 +69,8 @@ def pretune(
     wrapped = PretuningModel(reader, processor.tokenizer, source=start, mask_rate=mask_rate)
     trainer = PretuningTrainer(wrapped, args, processing_class=processor, train_dataset=rows, **trainer_options)
     trainer.train(resume_from_checkpoint=folder.last_checkpoint())
+    objective = "language modelling" + (" and answer chunk detection" if isinstance(examples[0], Dialog) else "")
+    record_stage(reader, trainer, pretuned_by=objective, training_rows=len(rows))
     folder.finish(trainer, reader)
     logged = {name: value for entry in trainer.state.log_history for name, value in entry.items()}
     return {name: logged[name] for name in ("mlm_loss", "chunk_loss") if name in logged}

@@ -40,7 +40,7 @@ class RunFolder:
         identity = json.loads(json.dumps(settings, default=str)) | {
             name: _digest(items) for name, items in data.items()
         }
-        if record.exists() and any(self.work.rglob("checkpoint-*")):
+        if record.exists() and any(self.work.rglob("*.safetensors")):
             earlier = json.loads(record.read_text(encoding="utf-8"))
             if changed := sorted(key for key in earlier | identity if earlier.get(key) != identity.get(key)):
                 raise InputError(
@@ -61,7 +61,7 @@ class RunFolder:
         return None
 
     def finish(self, trainer: Trainer, model: PreTrainedModel) -> None:
-        """Save the model, as safetensors and JSON only, and delete the checkpoints."""
+        """Save the model, with no pickle, and delete the checkpoints."""
         if trainer.is_world_process_zero():
             draft = self.work / "model"
             model.save_pretrained(draft)

@@ -26,7 +26,7 @@ class Settings(NamedTuple):
 def split_settings(settings: Mapping[str, Any], config_class: type[DialogModelConfig]) -> Settings:
     """Send each setting where its name belongs. A name that belongs nowhere is an error."""
     defaults = {field.name: field.default for field in dataclasses.fields(TrainingArguments)}
-    groups = (config_class.setting_names(), defaults.keys() - {"output_dir"}, _TRAINER_OPTIONS)
+    groups = (config_class.setting_names(), defaults.keys() - {"output_dir", "push_to_hub"}, _TRAINER_OPTIONS)
     known = set().union(*groups)
     for name in settings.keys() - known:
         guesses = difflib.get_close_matches(name, known, n=1)

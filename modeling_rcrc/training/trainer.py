@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import PreTrainedModel, TrainerControl, TrainingArguments, set_seed
-from transformers.trainer_utils import TrainOutput
+from transformers.trainer_utils import HubStrategy, TrainOutput
 
 from ..data.dialogs import Items, as_dialogs
+from ..hub.publishing import publish
 from ..models.configuration_base import Calibration
 from ..models.decoding import Ranking
 from ..models.dialog import Answer, Dialog
@@ -18,6 +20,7 @@ from ..models.processing_base import DialogProcessor
 from ..models.reader import Reader
 from .calibration import fit_calibration
 from .evaluation import flat_scores, read_across_processes
+from .record import record_stage
 from .row_trainer import RowTrainer
 
 
@@ -45,8 +48,10 @@ class RcrcTrainer(RowTrainer):
         args = args or TrainingArguments()
         if args.metric_for_best_model == "loss" and args.load_best_model_at_end:  # the default that Trainer fills in
             args.metric_for_best_model, args.greater_is_better = "f1", True
+        args.hub_strategy = HubStrategy.END  # the other strategies upload pickles and local paths
+        args.hub_private_repo = args.hub_private_repo is not False
         eval_dialogs = None if eval_dataset is None else as_dialogs(eval_dataset)
-        rows = None
+        rows, self.training_turns = None, 0
         if train_dataset is None:
             processing_class.attach(model)
         else:
@@ -54,6 +59,7 @@ class RcrcTrainer(RowTrainer):
             set_seed(args.seed)
             processing_class.prepare(model, dialogs)
             rows = processing_class.training_rows(dialogs)
+            self.training_turns = sum(len(dialog.turns) for dialog in dialogs)
         if eval_dialogs:
             processing_class.training_rows(eval_dialogs)  # what cannot be read is refused now, not after an epoch
         super().__init__(
@@ -63,10 +69,23 @@ class RcrcTrainer(RowTrainer):
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
         """Train, and end with the calibration that belongs to the weights that are kept."""
         output = super().train(*args, **kwargs)
-        if self.eval_dataset is not None:
-            scores = self.kept_scores()
-            self.model.config.update({name: scores[name] for name in Calibration._fields})
+        scores = {} if self.eval_dataset is None else self.kept_scores()
+        self.model.config.update({name: scores[name] for name in Calibration._fields if scores})
+        scores.pop("runtime", None)
+        record_stage(self.model, self, training_turns=self.training_turns, scores=scores)
         return output
+
+    def push_to_hub(self, commit_message: str = "End of training", **options: Any) -> Any:
+        """Upload a complete repository to `args.hub_model_id`. It is private unless `args.hub_private_repo` is false."""
+        if not self.is_world_process_zero():
+            return None
+        repo_id = self.args.hub_model_id or Path(self.args.output_dir).absolute().name
+        defaults = {
+            "private": self.args.hub_private_repo,
+            "token": self.args.hub_token,
+            "revision": self.args.hub_revision,
+        }
+        return publish(self.model, self.processing_class, repo_id, commit_message=commit_message, **defaults | options)
 
     def kept_scores(self) -> dict[str, float]:
         """The dev scores and the calibration of the weights that training ended with."""

@@ -6,7 +6,7 @@ import sys
 import pytest
 import torch
 from safetensors.torch import load_file
-from transformers import Trainer, TrainerState
+from transformers import AutoModelForQuestionAnswering, Trainer, TrainerState
 
 from modeling_rcrc.cli.pass_through import parse_settings
 from modeling_rcrc.training.fine_tuning import MODELS
@@ -80,7 +80,7 @@ def test_train_mixes_formats_and_leaves_only_a_calibrated_model(rcrc, encoder, l
     )
     (scores,) = rcrc(*words, *QUICK, *NARROW[arch], "--window=48", "--json").records
 
-    assert {file.suffix for file in out.iterdir()} == {".json", ".safetensors"}
+    assert {file.suffix for file in out.iterdir()} == {".json", ".py", ".safetensors"}
     saved = config(out)
     assert (saved["window"], saved["predicts_yes_no"], saved["predicts_acts"]) == (48, True, True)
     assert saved["unknown_threshold"] == scores["unknown_threshold"]
@@ -111,6 +111,32 @@ def test_every_preset_makes_a_config(name):
     config_class = MODELS[preset.arch].config_class
     settings = split_settings({**preset.settings, **preset.first_settings}, config_class).config
     assert settings.items() <= config_class(**settings).to_dict().items()
+
+
+def test_lora_changes_the_encoders_linear_layers_by_a_low_rank(rcrc, labels, tmp_path, arch):
+    start = save_encoder("bert", tmp_path / "encoder", hidden_size=32)
+    words = ("train", "--train", labels, "--dev", labels, "--arch", arch, "--model", start, *QUICK, *NARROW[arch])
+    (scores,) = rcrc(*words, "--lora", "--output", tmp_path / "out", "--json").records
+
+    before, after = (MODELS[arch].from_pretrained(each).encoder.base_model for each in (start, tmp_path / "out"))
+    update = after.encoder.layer[0].output.dense.weight - before.encoder.layer[0].output.dense.weight
+    assert 0 < torch.linalg.matrix_rank(update, atol=1e-6) <= 16
+    assert torch.equal(after.embeddings.position_embeddings.weight, before.embeddings.position_embeddings.weight)
+    assert rcrc("evaluate", labels, "--model", tmp_path / "out", "--json").records[0]["f1"] == scores["f1"]
+
+
+@pytest.mark.parametrize("stock", [True, False])
+def test_calibrate_saves_a_model_with_the_fitted_threshold(rcrc, labels, checkpoint, tmp_path, stock):
+    start = save_encoder("bert", tmp_path / "stock", AutoModelForQuestionAnswering) if stock else checkpoint()
+    words = ("calibrate", labels, "--model", start, "--output", tmp_path / "out")
+    (report,) = rcrc(*words, "--json").records
+
+    assert config(tmp_path / "out")["unknown_threshold"] == report["unknown_threshold"]
+    assert config(tmp_path / "out")["conversational"] is not stock
+    f1s = [rcrc("evaluate", labels, "--model", each, "--json").records[0]["f1"] for each in (start, tmp_path / "out")]
+    assert f1s == [report["f1_before"], report["f1"]]
+    assert f1s[0] < f1s[1]
+    assert "is not empty" in rcrc(*words, status=1).last_error
 
 
 def test_a_flow_checkpoint_goes_on_as_a_flow_model(rcrc, checkpoint, labels, tmp_path):

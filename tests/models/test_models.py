@@ -72,7 +72,7 @@ def test_save_load_save_load_adds_markers_once_and_keeps_the_logits(encoder, tmp
         processor.prepare(model, DIALOGS)
         assert len(processor.tokenizer) == model.get_input_embeddings().num_embeddings == tokens
         torch.testing.assert_close(model(**batch_of(processor)).start_logits, expected)
-        assert {file.suffix for file in folder.iterdir()} == {".json", ".safetensors"}
+        assert {file.suffix for file in folder.iterdir()} == {".json", ".py", ".safetensors"}
         assert not any(str(tmp_path.parent) in file.read_text() for file in folder.glob("*.json"))
 
 

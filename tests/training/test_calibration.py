@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from modeling_rcrc.models.configuration_base import Calibration
 from modeling_rcrc.models.decoding import Acts, Candidate, Ranking
 from modeling_rcrc.training.calibration import best_threshold, fit_calibration, fit_score_scaling
+from modeling_rcrc.training.reliability import reliability
 from tests.tiny import dialog
 
 
@@ -31,3 +32,12 @@ def test_scaling_recovers_an_overconfident_models_true_odds():
     log_odds = rng.normal(0, 4, 20_000)
     right = rng.random(len(log_odds)) < 1 / (1 + np.exp(-(0.4 * log_odds - 0.5)))
     assert fit_score_scaling(log_odds, right) == pytest.approx((0.4, -0.5), abs=0.05)
+
+
+def test_reliability():
+    labelled = dialog("loud fan", ("a?", "loud"), ("b?", "loud"), ("c?", None), ("d?", "fan"))
+    given = [("loud", 0.95), ("fan", 0.55), ("", 0.55), ("", 0.25)]
+    answers = [{"answer": text, "kind": "span" if text else "unknown", "score": score} for text, score in given]
+    error, cutoffs = reliability([labelled], [answers])
+    assert error == pytest.approx(100 * (0.05 + 2 * 0.05 + 0.25) / 4)
+    assert (cutoffs[5], cutoffs[6], len(cutoffs)) == ((0.5, 50, 50), (0.6, 25, 100), 10)
