@@ -202,14 +202,11 @@ def read_documents(
 
 def _read_text(path: Path) -> str:
     try:
-        text = path.read_bytes().decode("utf-8-sig")
+        return path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text: save it with the UTF-8 encoding.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if not text.strip():
-        raise InputError(f"{path} is empty.")
-    return text
 
 
 def _plain(name: str) -> str:

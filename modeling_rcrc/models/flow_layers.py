@@ -63,11 +63,25 @@ class BiLSTM(GradientCheckpointingLayer):
                     torch.cat([gates, joined], -1),
                     [torch.cat([identity, weights[0]], 1), *weights[1:]],
                 )
-            sequences = reverse(sequences) if index else sequences.flatten(0, 1)
-            zeros = sequences.new_zeros(1, len(sequences), lstm.hidden_size)
-            output, *_ = torch.lstm(sequences, (zeros, zeros), weights, True, 1, 0.0, self.training, False, True)
+            output = _run_lstm(reverse(sequences) if index else sequences.flatten(0, 1), weights, self.training)
             outputs.append(reverse(output) if index else output)
         return torch.cat(outputs, -1).unflatten(0, (dialogs, turns))
+
+
+def _run_lstm(sequences: Tensor, weights: Sequence[Tensor], training: bool) -> Tensor:
+    device = sequences.device.type
+    if torch.is_autocast_enabled(device):
+        # Left to autocast, torch picks its kernel for fp32, and then fails on a CPU where that one has no bf16.
+        sequences, *weights = (tensor.to(torch.get_autocast_dtype(device)) for tensor in (sequences, *weights))
+    zeros = sequences.new_zeros(1, len(sequences), weights[1].shape[1])
+    options: dict[str, Any] = {
+        "has_biases": True,
+        "num_layers": 1,
+        "dropout": 0.0,
+        "bidirectional": False,
+        "batch_first": True,
+    }
+    return torch.lstm(sequences, (zeros, zeros), list(weights), train=training, **options)[0]
 
 
 class Flow(GradientCheckpointingLayer):

@@ -21,6 +21,7 @@ class RunFolder:
     def __init__(self, output: Path) -> None:
         self.output = output
         self.work = output / "unfinished"
+        self._record = self.work / "run.json"
 
     @property
     def finished(self) -> bool:
@@ -31,24 +32,23 @@ class RunFolder:
         with located(self.output):
             if self.finished:
                 raise InputError("already holds a model. Name another folder, or delete it.")
-            if self.output.exists() and not self.work.is_dir() and any(self.output.iterdir()):
+            if self.output.exists() and not self._record.exists() and any(self.output.iterdir()):
                 raise InputError("is not empty. Name a new or empty folder.")
 
     def claim(self, settings: Mapping[str, Any], data: Mapping[str, Iterable[object]]) -> None:
         """Record which run this is. Resuming another run's checkpoints would give a model that is neither."""
-        record = self.work / "run.json"
         identity = json.loads(json.dumps(settings, default=str)) | {
             name: _digest(items) for name, items in data.items()
         }
-        if record.exists() and any(self.work.rglob("*.safetensors")):
-            earlier = json.loads(record.read_text(encoding="utf-8"))
+        if self._record.exists() and any(self.work.rglob("*.safetensors")):
+            earlier = json.loads(self._record.read_text(encoding="utf-8"))
             if changed := sorted(key for key in earlier | identity if earlier.get(key) != identity.get(key)):
                 raise InputError(
                     f"{self.output} holds an unfinished run that differs in {', '.join(changed)}. "
                     "Repeat that command to resume it, or name another folder."
                 )
         else:
-            write_json_lines(record, [identity])
+            write_json_lines(self._record, [identity])
 
     def last_checkpoint(self) -> str | None:
         """The newest checkpoint that was saved whole."""
@@ -62,6 +62,7 @@ class RunFolder:
 
     def finish(self, trainer: Trainer, model: PreTrainedModel) -> None:
         """Save the model, with no pickle, and delete the checkpoints."""
+        trainer.accelerator.wait_for_everyone()  # others may still be loading the best checkpoint
         if trainer.is_world_process_zero():
             draft = self.work / "model"
             model.save_pretrained(draft)

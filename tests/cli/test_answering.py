@@ -23,6 +23,11 @@ def test_chat_resets_survives_a_bad_question_and_quits(rcrc, review, checkpoint)
     assert "Shorten the question" in result.err.replace("\n", "")
 
 
+def test_a_blank_review_is_unknown(rcrc, review, checkpoint):
+    review.write_text(" \n")
+    assert rcrc("ask", review, "-q", "how?", "--model", checkpoint(), "--json").records[0]["kind"] == "unknown"
+
+
 def test_ask_names_the_review_of_a_product(rcrc, tmp_path, checkpoint):
     file = tmp_path / "reviews.csv"
     file.write_text("item,rid,words\n007,a,The fan is loud\n008,b,The keys are soft\n")

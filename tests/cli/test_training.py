@@ -192,8 +192,9 @@ def test_bad_settings_are_named(rcrc, encoder, labels, tmp_path, extra, message)
 
 
 def test_a_folder_with_other_files_is_left_alone(rcrc, encoder, labels, tmp_path):
+    (tmp_path / "unfinished").mkdir()  # the user's own, which only shares a name with a run's
     assert "is not empty" in rcrc("train", "--train", labels, "--model", encoder(), "--output", tmp_path, status=1).err
-    assert list(tmp_path.iterdir()) == [labels]
+    assert sorted(tmp_path.rglob("*")) == [labels, tmp_path / "unfinished"]
 
 
 def test_settings_are_parsed():

@@ -199,7 +199,6 @@ def test_skipped_lines_are_reported_once(save, caplog):
         ("a.csv", "id,text\n1,Good\n1,Bad\n", None, "the id '1' to 2 reviews"),
         ("a.csv", "id,text\n1,\n", None, "no reviews with any text"),
         ("a.txt", "Good", "7", "leave out --product"),
-        ("a.txt", " \n", None, "is empty"),
         ("a.txt", "café".encode("cp1252"), None, "not UTF-8"),
     ],
 )
