@@ -20,7 +20,7 @@ class AnswerChunkConfig(DialogModelConfig):
     overlap: int | None = None
     conversational: bool = False
     history_turns: int | None = None
-    marked_turns: int = 0
+    marked_turns: int = 2
 
     def fill_defaults(self) -> None:
         super().fill_defaults()
