@@ -13,6 +13,7 @@ from ..models.errors import InputError
 from ..serving.loading import load_pipeline
 from ..training.calibration import fit_calibration
 from ..training.evaluation import flat_scores
+from ..training.record import record_stage
 from ..training.reliability import reliability
 from . import options
 from .display import print_scores
@@ -36,11 +37,13 @@ def calibrate(
     calibration = fit_calibration(dialogs, rankings)._asdict()
     pipeline.model.config.update(calibration)
     answers = reader.answer_rankings(rankings)
+    after = flat_scores(dialogs, answers)
+    record_stage(pipeline.model, dev_sources=[Path(dev).name], settings=calibration, scores=after)
     with replacing(output.resolve()) as draft:
         pipeline.save_pretrained(draft)
 
     error, rows = reliability(dialogs, answers)
-    scores = {"history": "gold", "f1_before": before["f1"], "f1": flat_scores(dialogs, answers)["f1"]}
+    scores = {"history": "gold", "f1_before": before["f1"], "f1": after["f1"]}
     scores |= {"calibration_error": error, **calibration}
     print_scores(scores | ({"by_min_score": [row._asdict() for row in rows]} if as_json else {}), as_json=as_json)
     if not as_json:

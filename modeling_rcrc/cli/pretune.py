@@ -12,7 +12,7 @@ from rich.console import Console
 from typer import Context, Option
 
 from ..data.corpus import Columns, CorpusReader
-from ..data.synthesis_settings import SynthesisSettings
+from ..data.synthesis_settings import StrategyName, SynthesisSettings
 from ..models.dialog import Dialog
 from ..models.errors import InputError
 from ..training.presets import PRETUNING_PRESETS
@@ -33,7 +33,7 @@ def pretune(
     model: options.StartingModel = None,
     preset: Annotated[str, Option(help=f"One of: {', '.join(PRETUNING_PRESETS)}.")] = "default",
     mask_rate: Annotated[float, Option(min=0, max=1, help="The share of tokens to predict.")] = 0.15,
-    strategy: corpus_options.Strategy = DEFAULTS.strategy,
+    strategy: Annotated[StrategyName | None, Option(help="As in `rcrc synthesize`; paper with --preset rcrc.")] = None,
     seed: corpus_options.Seed = DEFAULTS.seed,
     across_category: corpus_options.AcrossCategory = DEFAULTS.across_category,
     exclude_product: corpus_options.ExcludeProduct = None,
@@ -66,9 +66,12 @@ def pretune(
     if data and not (qa or reviews or reviews_only or excluded):
         examples = SynthesizedDialogs(data)
     elif reviews and reviews_only and not (qa or data):
-        read = CorpusReader(reviews, columns=columns, skip_broken=skip_broken).reviews()
-        examples = [review.text for review in read if review.product not in excluded]
+        reader = CorpusReader(reviews, columns=columns, skip_broken=skip_broken)
+        examples = [review.text for review in reader.reviews() if review.product not in excluded]
+        left_out = "".join(f"; {count:,} {reason}" for reason, count in reader.left_out.items())
+        print(f"Reviews: {len(examples):,} used{left_out}.", file=sys.stderr)
     elif qa and reviews and not (data or reviews_only):
+        strategy = strategy or ("paper" if preset == "rcrc" else DEFAULTS.strategy)
         synthesis = SynthesisSettings(
             strategy=strategy, seed=seed, across_category=across_category, exclude_products=excluded
         )

@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any, get_args
 
 from ..json_files import Record, located, one_of, optional, required, texts
-from ..models.dialog import FOLLOWUP_ACTS, UNKNOWN_TEXT, YESNO_ACTS, Dialog, Kind, Style, Turn
+from ..models.dialog import FOLLOWUP_ACTS, UNKNOWN_TEXT, YESNO_ACTS, Dialog, Kind, Style, Turn, kind_of
 from ..models.errors import InputError
 
 _KINDS = get_args(Kind)
@@ -22,6 +22,8 @@ def dialog_from_record(record: Record, number: int) -> Dialog:
     for position, turn in enumerate(required(record, "turns", list)):
         with located(f"turn {position + 1}"):
             turns.append(_turn(turn, document, style, _default_turn_id(style, dialog_id, position)))
+    if not turns:
+        raise InputError("it has no turns")
     for position, turn in enumerate(optional(record, "history", list) or []):
         with located(f"history turn {position + 1}"):
             history.append(_turn(turn, document, style, None))
@@ -51,7 +53,7 @@ def _turn(record: Record, document: str, style: Style, default_id: str | None) -
     question = required(record, "question", str)
     answer = optional(record, "answer", str) or ""
     start, end = optional(record, "start", int), optional(record, "end", int)
-    kind = one_of(record, "kind", _KINDS) or _default_kind(answer, start)
+    kind = one_of(record, "kind", _KINDS) or kind_of(answer, start)
     if kind != "span" and answer.strip().lower() not in ("", kind):
         raise InputError(f"the answer {reprlib.repr(answer)} is not of kind {kind!r}; correct one of the two")
     if kind == "unknown":
@@ -70,7 +72,7 @@ def _turn(record: Record, document: str, style: Style, default_id: str | None) -
 def _turn_record(turn: Turn, style: Style, default_id: str | None) -> Record:
     record = {field.name: getattr(turn, field.name) for field in fields(turn)} | {"references": list(turn.references)}
     defaults = {
-        "kind": _default_kind(turn.answer, turn.start),
+        "kind": kind_of(turn.answer, turn.start),
         "start": None,
         "end": turn.start + len(turn.answer) if turn.kind == "span" and turn.start is not None else None,
         "yesno": None,
@@ -118,13 +120,6 @@ def _default_dialog_id(document: str, number: int) -> str:
 
 def _default_turn_id(style: Style, dialog_id: str, position: int) -> str:
     return f"{dialog_id}_q#{position}" if style == "quac" else str(position + 1)
-
-
-def _default_kind(answer: str, start: int | None) -> Kind:
-    word = answer.strip().lower()
-    if start is None and word in ("yes", "no"):
-        return "yes" if word == "yes" else "no"
-    return "span" if word else "unknown"
 
 
 def _without(record: Record, defaults: Record) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from typing import Any
 from huggingface_hub import EvalResult, ModelCardData
 from transformers import PreTrainedModel
 
+from ..models.configuration_base import Calibration
+
 _USAGE = """\
 Answers a chain of questions about a review or a long document with a quote from it, or with unknown.
 
@@ -48,8 +50,8 @@ def model_card(model: PreTrainedModel, repo_id: str) -> str:
     )
     sections = [f"---\n{metadata.to_yaml()}\n---\n\n# {_literal(repo_id)}\n", _USAGE.format(repo_id=repo_id)]
     sections += [_describe(number, stage) for number, stage in enumerate(stages, start=1)]
-    if not scores:
-        sections.append("Training ended without dev dialogs, so it did not calibrate the threshold or the scores.\n")
+    if Calibration(*(getattr(model.config, name) for name in Calibration._fields)) == Calibration():
+        sections.append("The no-answer threshold and the scores are not calibrated.\n")
     return "\n".join(sections)
 
 
@@ -59,7 +61,7 @@ def _scores(stage: Mapping[str, Any]) -> dict[str, float]:
 
 def _describe(number: int, stage: Mapping[str, Any]) -> str:
     facts = {name: value for name, value in stage.items() if name not in ("settings", "scores")}
-    text = f"## Training, stage {number}\n\n{_table('setting', (facts | stage['settings']).items())}"
+    text = f"## Stage {number}\n\n{_table('setting', (facts | stage['settings']).items())}"
     if scores := _scores(stage):
         text += (
             "\nOn the dev dialogs, with gold history. They also chose the threshold, so expect less on new text.\n\n"

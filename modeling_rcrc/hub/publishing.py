@@ -16,8 +16,7 @@ from .card import model_card
 
 def export(model: PreTrainedModel, processor: DialogProcessor, folder: Path, repo_id: str) -> None:
     """Write all that a repository holds. It is written afresh, so nothing else from a training folder can slip in."""
-    if not isinstance(model, DialogModel):
-        raise InputError(f"A {type(model).__name__} is not a model of this package. Use its own push_to_hub.")
+    _check_publishable(model)
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     (folder / "README.md").write_text(model_card(model, repo_id), encoding="utf-8")
@@ -38,11 +37,17 @@ def publish(
         private: For a new repository. `None` leaves it to the Hub; one that exists keeps its visibility.
         **commit_options: Passed to `HfApi.upload_folder`, such as `commit_message` or `create_pr`.
     """
+    _check_publishable(model)  # before a repository is made for it
     hub = HfApi(token=token)
     repo_id = hub.create_repo(repo_id, private=private, exist_ok=True).repo_id  # now with its owner's name
     with TemporaryDirectory() as folder:
         export(model, processor, Path(folder), repo_id)
         return hub.upload_folder(repo_id=repo_id, folder_path=folder, **commit_options)
+
+
+def _check_publishable(model: PreTrainedModel) -> None:
+    if not isinstance(model, DialogModel):
+        raise InputError(f"A {type(model).__name__} is not a model of this package. Use its own push_to_hub.")
 
 
 class ConversationalQAPipeline(ReaderPipeline):

@@ -9,16 +9,14 @@ class AnswerChunkConfig(DialogModelConfig):
     Args:
         overlap: The document tokens that neighbouring windows share. By default a third of the window. Beside a long
             question it shrinks to half of the room that is left.
-        conversational: Whether the model was trained with markers and history. Set by training; until then the model
-            is given the question alone, as a SQuAD checkpoint expects.
         history_turns: How many earlier turns are written before the question; `None` for all that fit.
         marked_turns: How many earlier answers are marked inside the document; 0 for the paper's input.
     """
 
     model_type = "answer-chunk"
+    scales_with_window = "overlap"
 
     overlap: int | None = None
-    conversational: bool = False
     history_turns: int | None = None
     marked_turns: int = 2
 

@@ -41,6 +41,8 @@ class DialogModelConfig(PreTrainedConfig):
         encoder_config: The config of the encoder.
         window: The most tokens that the encoder reads at once. By default 384, or fewer if the encoder needs that.
         max_answer_words: The longest quote. A punctuation mark counts as a word.
+        conversational: Whether the model was trained with history. Set by training; until then the model is given
+            the question alone, as a SQuAD checkpoint expects.
         predicts_yes_no: Whether the head for CoQA's "yes" and "no" was trained. Set by training.
         predicts_acts: Whether the heads for QuAC's dialog acts were trained. Set by training.
         unknown_threshold: The log-odds over "unknown" that an answer must exceed. Fitted on dev data.
@@ -50,10 +52,13 @@ class DialogModelConfig(PreTrainedConfig):
     """
 
     sub_configs: ClassVar = {"encoder_config": AutoConfig}
+    # The field whose default is a share of the window.
+    scales_with_window: ClassVar[str]
 
     encoder_config: Any = None
     window: Any = None
     max_answer_words: int = 35
+    conversational: bool = False
     predicts_yes_no: bool = False
     predicts_acts: bool = False
     unknown_threshold: float = 0.0

@@ -32,6 +32,7 @@ class SlidingBertFlowQAConfig(DialogModelConfig):
     """
 
     model_type = "sliding-bert-flowqa"
+    scales_with_window = "step"
 
     step: Any = None
     summed_layers: Any = None
@@ -73,5 +74,7 @@ class SlidingBertFlowQAConfig(DialogModelConfig):
             raise InputError(f"pooling is {self.pooling!r}, but must be 'max' or 'mean'.")
         if not isinstance(self.dropout, int | float) or not 0 <= self.dropout < 1:
             raise InputError(f"dropout is {self.dropout!r}, but must be at least 0 and below 1.")
+        if self.spacy_model and not self.spacy_model.isidentifier():
+            raise InputError("spacy_model must name an installed pipeline: a path would not travel with the model.")
         if self.cove and not self.word_vectors:
             raise InputError("CoVe reads GloVe vectors, so cove needs word_vectors too.")

@@ -115,18 +115,15 @@ def choose_answer(
         for candidate in ranking.candidates
         if (candidate_score := score(ranking, candidate.margin)) >= min_score
     ]
-    scored.sort(key=lambda entry: entry[:2], reverse=True)
-    answers = [_quote(rankings[document], document, candidate, p) for _, p, candidate, document in scored[:top_k]]
-    if not scored or not scored[0][0]:
+    scored.sort(key=lambda entry: -entry[1])
+    accepted = next((place for place, (passes, *_) in enumerate(scored) if passes), None)
+    # Those before it are rejected by their own documents, and must not seem to outrank the answer.
+    answers = [_quote(rankings[name], name, candidate, p) for _, p, candidate, name in scored[accepted:][:top_k]]
+    if accepted is None:
         likeliest = min(rankings.values(), key=lambda ranking: score(ranking, threshold), default=None)
         answers.insert(0, _unknown(score(likeliest, threshold), likeliest.acts) if likeliest else _unknown(1.0, Acts()))
-
-    best, *alternatives = answers[:top_k]
-    ceiling = best["score"]
-    for alternative in alternatives:  # one that its own document rejects must not outscore the answer
-        ceiling = alternative["score"] = min(alternative["score"], ceiling)
-    best["alternatives"] = alternatives
-    return best
+    answers[0]["alternatives"] = answers[1:top_k]
+    return answers[0]
 
 
 def _unknown(score: float, acts: Acts) -> Answer:

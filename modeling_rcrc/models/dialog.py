@@ -76,3 +76,11 @@ class Answer(TypedDict):
     yesno: str | None
     followup: str | None
     alternatives: list["Answer"]
+
+
+def kind_of(answer: str, start: int | None) -> Kind:
+    """The kind of an answer that does not state one. With an offset, even "no" is a quote."""
+    word = answer.strip().lower()
+    if start is None and word in ("yes", "no"):
+        return "yes" if word == "yes" else "no"
+    return "span" if word else "unknown"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .dialog import Answer, DocumentId, Turn
+from .dialog import Answer, DocumentId, Turn, kind_of
 from .errors import InputError
 from .processing_base import Query, check_question
 from .text import TokenizedText
@@ -42,7 +42,7 @@ class DialogState:
         text = fields.get("answer")
         if not isinstance(text, str):
             raise InputError(f"A past answer must be an answer dict or a string, not {answer!r}.")
-        kind: Any = fields.get("kind") or (text if text in ("yes", "no") else "span" if text.strip() else "unknown")
+        kind = fields.get("kind") or kind_of(text, fields.get("start"))
         turn, source = Turn(question, text, kind), None
         if kind == "span":
             source, start = self._locate(text, fields.get("document"), fields.get("start"))
@@ -51,9 +51,11 @@ class DialogState:
         self.turns.append((turn, source))
 
     def _locate(self, quote: str, source: Any, start: Any) -> tuple[DocumentId | None, int]:
-        if source in self.documents and isinstance(start, int) and self.documents[source].text.startswith(quote, start):
-            return source, start
-        for name, document in self.documents.items():
-            if (found := document.text.find(quote)) >= 0:
+        names = [source] if source in self.documents else list(self.documents)
+        for name in names:
+            if isinstance(start, int) and start >= 0 and self.documents[name].text.startswith(quote, start):
+                return name, start
+        for name in names:
+            if (found := self.documents[name].text.find(quote)) >= 0:
                 return name, found
         return None, 0

@@ -1,7 +1,9 @@
 """The model of Xu, Liu, Shu and Yu, "Review Conversational Reading Comprehension" (2019)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor, nn
 from transformers import AutoModelForQuestionAnswering, PreTrainedModel
 from transformers.utils import ModelOutput
@@ -50,6 +52,12 @@ class BertForAnswerChunkDetection(DialogModel):
         super().__init__(config, encoder)
         self.classifier = nn.Linear(config.encoder_config.hidden_size, sum(_CLASSES))
         self.post_init()
+
+    @torch.no_grad()
+    def start_kind_head(self, counts: Sequence[int]) -> None:
+        """Start from how often span, yes and no occur. On a few labels a random head would stay near a third each."""
+        self.classifier.weight[: len(counts)] = 0
+        self.classifier.bias[: len(counts)] = (torch.tensor(counts) + 0.1).log()
 
     def forward(
         self,

@@ -43,7 +43,9 @@ class DialogModel(PreTrainedModel):
     _supports_flash_attn = True
 
     def __init__(self, config: DialogModelConfig, encoder: PreTrainedModel | None = None) -> None:
-        config.check_settings()  # `from_pretrained` sets its keyword arguments after the config is made
+        # `from_pretrained` sets its keyword arguments after the config is made.
+        config.fill_defaults()
+        config.check_settings()
         super().__init__(config)
         self.encoder = self.encoder_class.from_config(config.encoder_config) if encoder is None else encoder
         config.encoder_config = self.encoder.config
@@ -58,11 +60,14 @@ class DialogModel(PreTrainedModel):
         source = pretrained_model_name_or_path
         stored = stored_config(source, kwargs)
         if stored["model_type"] == cls.config_class.model_type:
+            if kwargs.get("window", stored["window"]) != stored["window"]:
+                kwargs.setdefault(cls.config_class.scales_with_window, None)
             return super().from_pretrained(source, *args, **kwargs)
 
         own_fields = cls.config_class.setting_names()
         given = kwargs.pop("config", None)
         settings = {name: getattr(given, name) for name in own_fields if hasattr(given, name)}
+        settings["training_stages"] = stored.get("training_stages")
         settings |= {name: kwargs.pop(name) for name in own_fields & kwargs.keys()}
         if isinstance(settings.get("encoder_config"), dict):
             kwargs |= settings["encoder_config"]

@@ -11,6 +11,7 @@ from transformers import AutoModel, PreTrainedModel
 from transformers.utils import ModelOutput
 
 from .batching import IGNORED
+from .configuration_base import stored_config
 from .configuration_flow import SlidingBertFlowQAConfig
 from .errors import InputError
 from .flow_heads import CLASSES, AnswerHeads, QuestionSummary
@@ -21,6 +22,7 @@ from .word_tags import tag_sets
 from .word_vectors import COVE_SIZE, CoVe, WordVectors, read_glove
 
 _POS_SIZE, _ENTITY_SIZE = 12, 8
+_FEATURES_ARE_FIXED = "Word features can only be chosen when from_pretrained starts a model from a plain encoder."
 
 
 @dataclass
@@ -60,7 +62,7 @@ class SlidingBertFlowQA(DialogModel):
     def __init__(self, config: SlidingBertFlowQAConfig, encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config, encoder)
         if (config.word_vectors and not config.word_vectors_shape) or (config.spacy_model and config.pos_tags is None):
-            raise InputError("Word features can only be chosen when a model is started from a plain encoder.")
+            raise InputError(_FEATURES_ARE_FIXED)
         # A checkpoint names its files, but never where they lay.
         config.word_vectors, config.cove = (path and Path(path).name for path in (config.word_vectors, config.cove))
         size, wide, dropout = config.rnn_size, 2 * config.rnn_size, config.dropout
@@ -99,8 +101,12 @@ class SlidingBertFlowQA(DialogModel):
         self._freeze()
 
     @classmethod
-    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
-        loaded = super().from_pretrained(*args, **kwargs)
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        if features := kwargs.keys() & {"spacy_model", "word_vectors", "cove"}:
+            stored = stored_config(pretrained_model_name_or_path, kwargs)
+            if any(name in stored and Path(kwargs[name] or "").name != (stored[name] or "") for name in features):
+                raise InputError(_FEATURES_ARE_FIXED)
+        loaded = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         (loaded[0] if isinstance(loaded, tuple) else loaded)._freeze()  # loading makes every weight trainable
         return loaded
 

@@ -89,7 +89,9 @@ class ReaderPipeline(Pipeline):
         self.reader.processor.save_pretrained(save_directory)
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        return {}, {name: options[name] for name in ("top_k", "min_score") if name in options}, {}
+        if unknown := sorted(options.keys() - {"top_k", "min_score"}):
+            raise InputError(f"There is no option {unknown[0]!r}. The options are top_k and min_score.")
+        return {}, options, {}
 
     def preprocess(self, item: Mapping[str, Any]) -> tuple[DialogState, str]:
         if not isinstance(item, Mapping) or not {"question", "context"} <= item.keys():
@@ -109,10 +111,7 @@ class ReaderPipeline(Pipeline):
         return answers
 
     def _options(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        _, options, _ = self._sanitize_parameters(**given)
-        if unknown := sorted(given.keys() - options.keys()):
-            raise InputError(f"There is no option {unknown[0]!r}. The options are top_k and min_score.")
-        return self._forward_params | options
+        return self._forward_params | self._sanitize_parameters(**given)[1]
 
     def _tokenize(self, context: Context) -> dict[DocumentId, TokenizedText]:
         if not isinstance(context, Mapping):

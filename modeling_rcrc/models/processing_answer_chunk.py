@@ -1,5 +1,6 @@
 """Dialogs to windows for `BertForAnswerChunkDetection` or a stock SQuAD model, and their logits to span scores."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,7 +12,7 @@ from transformers import PreTrainedModel
 from .batching import IGNORED, Row
 from .configuration_answer_chunk import AnswerChunkConfig
 from .decoding import TurnScores, log_sum_exp, span_band
-from .dialog import Dialog, Turn
+from .dialog import ANSWERED_KINDS, Dialog, Turn
 from .errors import InputError
 from .processing_base import DialogProcessor, Outputs, Query, to_numpy
 from .text import TokenizedText
@@ -57,8 +58,16 @@ class AnswerChunkProcessor(DialogProcessor):
     config_class = AnswerChunkConfig
 
     def prepare(self, model: PreTrainedModel, dialogs: Sequence[Dialog]) -> None:
+        self.attach(model)
+        knew_yes_no = self.config.predicts_yes_no
         super().prepare(model, dialogs)
-        self.config.conversational = True
+        if self.config.predicts_yes_no and not knew_yes_no:
+            kinds = Counter(turn.kind for dialog in dialogs for turn in dialog.turns)
+            model.start_kind_head([kinds[kind] for kind in ANSWERED_KINDS])
+        if self.config.conversational:
+            self._add_markers(model)
+
+    def _add_markers(self, model: PreTrainedModel) -> None:
         # A new marker starts as the words that it stands for, which the encoder already understands.
         meanings = {QUESTION_MARKER: " question", ANSWER_MARKER: " answer"}
         for turns_ago in range(1, self.config.marked_turns + 1):

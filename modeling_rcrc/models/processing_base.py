@@ -12,6 +12,7 @@ import numpy as np
 from torch import Tensor
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import PushToHubMixin
+from transformers.utils.logging import tqdm
 
 from .batching import IGNORED, Row, pad_and_stack
 from .configuration_base import Calibration, DialogModelConfig
@@ -22,6 +23,9 @@ from .text import TokenizedText
 from .tokenization import TextTokenizer
 
 MAX_DOCUMENT_CHARS = 1_000_000
+
+# What `prepare` changes in a config.
+PREPARED_FIELDS = ("conversational", "predicts_yes_no", "predicts_acts", *Calibration._fields)
 
 _SETTINGS_FILE = "processor_settings.json"
 
@@ -100,6 +104,7 @@ class DialogProcessor(PushToHubMixin, ABC):
         if not turns:
             raise InputError("The training data has no turns.")
         config = self.config
+        config.conversational |= any(dialog.history or len(dialog.turns) > 1 for dialog in dialogs)
         config.predicts_yes_no = any(turn.kind in ("yes", "no") for turn in turns)
         # Files converted to QuAC's layout carry the same placeholder acts on every turn.
         config.predicts_acts = len({(turn.yesno, turn.followup) for turn in turns} - {(None, None)}) > 1
@@ -127,7 +132,8 @@ class DialogProcessor(PushToHubMixin, ABC):
     def training_rows(self, dialogs: Sequence[Dialog]) -> list[Row]:
         """The labelled rows of `dialogs`, to be batched by `collate`."""
         rows = []
-        for dialog, query in zip(dialogs, self.queries(dialogs, labelled=True), strict=True):
+        pairs = zip(dialogs, self.queries(dialogs, labelled=True), strict=True)
+        for dialog, query in tqdm(pairs, total=len(dialogs), desc="Encoding", delay=3, mininterval=1, leave=False):
             try:
                 rows += self.encode(query)
             except InputError as error:

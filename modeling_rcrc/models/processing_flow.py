@@ -42,6 +42,12 @@ class SlidingBertFlowQAProcessor(DialogProcessor):
     output_names = (*DialogProcessor.output_names, "unknown_logits", *_STATE_NAMES)
 
     def encode(self, query: Query) -> list[Row]:
+        if self.config.conversational:
+            return [self._encode_dialog(query)]
+        asked = query.turns[query.first :]
+        return [self._encode_dialog(Query(query.document, [turn], labelled=query.labelled)) for turn in asked]
+
+    def _encode_dialog(self, query: Query) -> Row:
         read = query.memory.turns if query.memory else 0
         words = _padded_length(query.document)
         forms, inputs = (query.memory.forms, dict(query.memory.state)) if query.memory else self._open(query)
@@ -65,7 +71,7 @@ class SlidingBertFlowQAProcessor(DialogProcessor):
             labels = [self._labels(query.turns[turn], query.document) for turn in unread]
             given = dict.fromkeys(labels[0], IGNORED)
             inputs |= self._stack([given] * (query.first - read) + labels[query.first - read :])
-        return [Row(inputs, shape=(words, len(unread)), items=len(query.turns) - query.first, place=forms)]
+        return Row(inputs, shape=(words, len(unread)), items=len(query.turns) - query.first, place=forms)
 
     def _open(self, query: Query) -> tuple[list[list[str]], dict[str, Any]]:
         """The forms of the document's words, and the inputs that start a dialog about it."""
@@ -144,15 +150,14 @@ class SlidingBertFlowQAProcessor(DialogProcessor):
         }
 
     def decode(self, query: Query, rows: Sequence[Row], outputs: Sequence[Outputs]) -> tuple[list[TurnScores], Any]:
-        (row,), (output,) = rows, outputs
-        padded_words, unread = row.shape
-        per_turn = output.keys() - _STATE_NAMES
         scores = [
-            self._decode_turn(query.document, {name: output[name][turn] for name in per_turn})
-            for turn in range(unread - row.items, unread)
+            self._decode_turn(query.document, {name: output[name][turn] for name in output.keys() - _STATE_NAMES})
+            for row, output in zip(rows, outputs, strict=True)
+            for turn in range(row.shape[1])[-row.items :]
         ]
-        if not query.live:
+        if "flow_states" not in outputs[0]:
             return scores, None
+        (row,), (output,), padded_words = rows, outputs, _padded_length(query.document)
         state = {
             "passage_encoding": output["passage_encoding"][:padded_words],
             "flow_states": output["flow_states"][:, :padded_words],

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any, Self, TypeVar
 
 import torch
@@ -35,12 +36,12 @@ class Reader:
         self.batch_tokens = batch_tokens
 
     @classmethod
-    def for_model(cls, model: PreTrainedModel, processor: DialogProcessor) -> Self:
-        """Read with a torch model, which must be in evaluation mode."""
+    def for_model(cls, model: PreTrainedModel, processor: DialogProcessor, call: Callable | None = None) -> Self:
+        """Read with a torch model, which must be in evaluation mode. `call` stands in for calling it."""
 
         @torch.no_grad()
         def forward(batch: dict[str, Tensor]) -> Mapping[str, Tensor]:
-            return model(**to_device(batch, model.device))
+            return (call or model)(**to_device(batch, model.device))
 
         return cls(processor, forward, batch_tokens=default_batch_tokens(model.device))
 
@@ -50,7 +51,7 @@ class Reader:
         """Answer one question in each dialog, and add the turn to it."""
         if not isinstance(top_k, int) or top_k < 1:
             raise InputError(f"top_k is {top_k!r}, but must be a whole number of at least 1.")
-        if not 0 <= min_score <= 1:
+        if not isinstance(min_score, Real) or not 0 <= float(min_score) <= 1:
             raise InputError(f"min_score is {min_score!r}, but must be from 0 to 1.")
         queries = [state.queries(question) for state, question in asked]
         results = iter(self._read([query for each in queries for query in each.values()], top_k, progress))

@@ -77,7 +77,10 @@ class EncodingCache:
         return pad_and_stack(words, 0).to(texts["input_ids"].device)
 
     def _get_one(self, texts: Texts, encode: Callable[[Texts], Tensor]) -> np.ndarray:
-        key = hashlib.blake2b(repr([texts[name].tolist() for name in ("input_ids", "piece_words")]).encode()).digest()
+        autocast = torch.is_autocast_enabled(texts["input_ids"].device.type)  # evaluation is in full precision
+        key = hashlib.blake2b(
+            repr((autocast, texts["input_ids"].tolist(), texts["piece_words"].tolist())).encode()
+        ).digest()
         if key not in self._places:
             words = encode(texts)[0].float().numpy(force=True)
             self._places[key] = self._file.seek(0, 2), words.shape

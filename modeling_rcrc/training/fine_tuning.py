@@ -48,7 +48,8 @@ def fine_tune(
     recipe = _choose_preset(preset, arch, model)
     start, given = model or recipe.model, dict(settings or {})
     if lora:
-        given.setdefault("encoder_learning_rate", LORA_LEARNING_RATE)
+        rate = "encoder_learning_rate" if "encoder_learning_rate" in recipe.settings else "learning_rate"
+        given.setdefault(rate, LORA_LEARNING_RATE)
     folder = RunFolder(output)
     folder.check_free()
 

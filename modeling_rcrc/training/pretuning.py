@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from transformers import TrainingArguments, set_seed
 
@@ -15,7 +15,7 @@ from ..models.modeling_answer_chunk import BertForAnswerChunkDetection
 from ..models.processing_answer_chunk import AnswerChunkProcessor
 from .masked_language import PretuningModel, PretuningTrainer
 from .presets import PRETUNING_PRESETS, find_preset
-from .record import record_stage
+from .record import record_stage, training_settings
 from .run_folder import RunFolder
 from .settings import split_settings, training_arguments
 
@@ -55,7 +55,7 @@ def pretune(
     processor = AnswerChunkProcessor.from_pretrained(start)
 
     if isinstance(examples[0], Dialog):
-        processor.prepare(reader, [examples[0]])
+        processor.prepare(reader, cast("Sequence[Dialog]", examples[:_ENCODED_AT_ONCE]))
         encode: Callable[[Any], list[Row]] = processor.training_rows
     else:
         processor.attach(reader)
@@ -70,7 +70,7 @@ def pretune(
     trainer = PretuningTrainer(wrapped, args, processing_class=processor, train_dataset=rows, **trainer_options)
     trainer.train(resume_from_checkpoint=folder.last_checkpoint())
     objective = "language modelling" + (" and answer chunk detection" if isinstance(examples[0], Dialog) else "")
-    record_stage(reader, trainer, pretuned_by=objective, training_rows=len(rows))
+    record_stage(reader, pretuned_by=objective, training_rows=len(rows), settings=training_settings(trainer))
     folder.finish(trainer, reader)
     logged = {name: value for entry in trainer.state.log_history for name, value in entry.items()}
     return {name: logged[name] for name in ("mlm_loss", "chunk_loss") if name in logged}

@@ -8,14 +8,18 @@ from transformers import PreTrainedModel, Trainer
 _ARGUMENTS = ("learning_rate", "warmup_steps", "weight_decay", "max_grad_norm", "bf16", "fp16", "seed")
 
 
-def record_stage(model: PreTrainedModel, trainer: Trainer, **facts: Any) -> None:
-    """Add a finished stage of training to the model's config."""
-    args, earlier = trainer.args, model.config.training_stages or []
+def record_stage(model: PreTrainedModel, **facts: Any) -> None:
+    """Add a finished stage of training or calibration to the model's config."""
+    earlier = model.config.training_stages or []
     if not earlier and model.name_or_path and not Path(model.name_or_path).exists():
         facts["base_model"] = model.name_or_path
-    settings = {name: getattr(args, name) for name in _ARGUMENTS} | {
+    model.config.training_stages = [*earlier, facts]
+
+
+def training_settings(trainer: Trainer) -> dict[str, Any]:
+    args = trainer.args
+    return {name: getattr(args, name) for name in _ARGUMENTS} | {
         "batch_size": trainer.get_total_train_batch_size(args),
         "steps": trainer.state.global_step,
         "schedule": args.lr_scheduler_type.value,
     }
-    model.config.training_stages = [*earlier, {**facts, "settings": settings}]

@@ -1,5 +1,6 @@
 """A `Trainer` over a processor's rows, with batches sized by tokens and exact gradient accumulation."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from transformers import Trainer, TrainingArguments
 from ..models.batching import Row, batch_by_tokens, default_batch_tokens
 from ..models.errors import InputError
 from ..models.processing_base import DialogProcessor
+
+logger = logging.getLogger(__name__)
 
 
 class SplitBatch(TypedDict):
@@ -55,6 +58,11 @@ class RowTrainer(Trainer):
         adamax: bool = False,
         **kwargs: Any,
     ) -> None:
+        if args.n_gpu > 1:  # Trainer would use DataParallel, which cannot split a batch that is already in parts
+            logger.warning("Training on one of %d GPUs. To use them all, start the run with torchrun.", args.n_gpu)
+            args._n_gpu = 1
+        if args.train_sampling_strategy != "sequential":  # the others save padding, as the parts already do
+            args.train_sampling_strategy = "random"
         self.encoder_learning_rate = encoder_learning_rate
         if adamax:
             kwargs["optimizer_cls_and_kwargs"] = torch.optim.Adamax, {"lr": args.learning_rate}
@@ -76,6 +84,8 @@ class RowTrainer(Trainer):
         self, epoch_iterator: Iterator[SplitBatch], num_batches: int, device: torch.device
     ) -> tuple[list[SplitBatch], int]:
         """Count the loss terms of a whole update, since a mean of means would overweight small batches."""
+        if self.state.global_step >= self.state.max_steps > 0:
+            return [], 0  # resumed from the last step's checkpoint, where Trainer would take one step more
         batches, _ = super().get_batch_samples(epoch_iterator, num_batches, device)
         items = torch.tensor(sum(batch["items"] for batch in batches), device=device)
         return batches, int(self.accelerator.reduce(items) if self.args.average_tokens_across_devices else items)

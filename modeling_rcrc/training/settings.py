@@ -12,6 +12,7 @@ from transformers import TrainingArguments
 from ..models.configuration_base import DialogModelConfig
 from ..models.errors import InputError
 
+_SET_BY_THE_RUN = {"output_dir", "push_to_hub", "resume_from_checkpoint"}
 _TRAINER_OPTIONS = {"adamax", "batch_tokens", "encoder_learning_rate"}
 
 
@@ -26,7 +27,7 @@ class Settings(NamedTuple):
 def split_settings(settings: Mapping[str, Any], config_class: type[DialogModelConfig]) -> Settings:
     """Send each setting where its name belongs. A name that belongs nowhere is an error."""
     defaults = {field.name: field.default for field in dataclasses.fields(TrainingArguments)}
-    groups = (config_class.setting_names(), defaults.keys() - {"output_dir", "push_to_hub"}, _TRAINER_OPTIONS)
+    groups = (config_class.setting_names(), defaults.keys() - _SET_BY_THE_RUN, _TRAINER_OPTIONS)
     known = set().union(*groups)
     for name in settings.keys() - known:
         guesses = difflib.get_close_matches(name, known, n=1)
@@ -42,7 +43,8 @@ def training_arguments(folder: Path, given: Mapping[str, Any], *, evaluating: bo
     """Evaluate and save once an epoch, keep the best checkpoint, and use bf16 where the hardware has it."""
     use_cpu = given.get("use_cpu", not torch.accelerator.is_available())
     strategy = given.get("eval_strategy") or given.get("save_strategy")
-    strategy = strategy or ("steps" if given.keys() & {"eval_steps", "save_steps"} else "epoch")
+    if strategy in (None, "best"):
+        strategy = "steps" if given.keys() & {"eval_steps", "save_steps"} else "epoch"
     defaults = {
         "use_cpu": use_cpu,
         "bf16": not given.get("fp16") and _has_fast_bf16(use_cpu),
@@ -54,7 +56,7 @@ def training_arguments(folder: Path, given: Mapping[str, Any], *, evaluating: bo
     if steps := given.get("eval_steps") or given.get("save_steps"):
         defaults |= {"eval_steps": steps, "save_steps": steps}
     if evaluating:
-        comparable = strategy != "no" and given.get("save_strategy", strategy) == strategy
+        comparable = strategy != "no" and given.get("save_strategy", strategy) in (strategy, "best")
         defaults |= {"eval_strategy": strategy, "load_best_model_at_end": comparable}
     try:
         return TrainingArguments(output_dir=str(folder), **{**defaults, **given})

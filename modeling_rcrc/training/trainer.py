@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import PreTrainedModel, TrainerControl, TrainingArguments, set_seed
+from transformers.trainer import TRAINING_ARGS_NAME
 from transformers.trainer_utils import HubStrategy, TrainOutput
 
 from ..data.dialogs import Items, as_dialogs
@@ -16,11 +18,11 @@ from ..models.configuration_base import Calibration
 from ..models.decoding import Ranking
 from ..models.dialog import Answer, Dialog
 from ..models.errors import InputError
-from ..models.processing_base import DialogProcessor
+from ..models.processing_base import PREPARED_FIELDS, DialogProcessor
 from ..models.reader import Reader
 from .calibration import fit_calibration
 from .evaluation import flat_scores, read_across_processes
-from .record import record_stage
+from .record import record_stage, training_settings
 from .row_trainer import RowTrainer
 
 
@@ -52,9 +54,9 @@ class RcrcTrainer(RowTrainer):
         args.hub_private_repo = args.hub_private_repo is not False
         eval_dialogs = None if eval_dataset is None else as_dialogs(eval_dataset)
         rows, self.training_turns = None, 0
-        if train_dataset is None:
-            processing_class.attach(model)
-        else:
+        processing_class.attach(model)
+        as_loaded = {name: getattr(model.config, name) for name in PREPARED_FIELDS}
+        if train_dataset is not None:
             dialogs = as_dialogs(train_dataset)
             set_seed(args.seed)
             processing_class.prepare(model, dialogs)
@@ -62,18 +64,27 @@ class RcrcTrainer(RowTrainer):
             self.training_turns = sum(len(dialog.turns) for dialog in dialogs)
         if eval_dialogs:
             processing_class.training_rows(eval_dialogs)  # what cannot be read is refused now, not after an epoch
+        # Until training starts, the model answers as it did.
+        self._prepared = {name: getattr(model.config, name) for name in PREPARED_FIELDS}
+        model.config.update(as_loaded)
         super().__init__(
             model, args, processing_class=processing_class, train_dataset=rows, eval_dataset=eval_dialogs, **kwargs
         )
 
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
         """Train, and end with the calibration that belongs to the weights that are kept."""
+        self.model.config.update(self._prepared)
         output = super().train(*args, **kwargs)
         scores = {} if self.eval_dataset is None else self.kept_scores()
         self.model.config.update({name: scores[name] for name in Calibration._fields if scores})
         scores.pop("runtime", None)
-        record_stage(self.model, self, training_turns=self.training_turns, scores=scores)
+        record_stage(self.model, training_turns=self.training_turns, settings=training_settings(self), scores=scores)
         return output
+
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        super().save_model(output_dir, _internal_call)
+        if self.args.should_save:  # a pickle with local paths, which not even resuming reads
+            Path(output_dir or self.args.output_dir, TRAINING_ARGS_NAME).unlink(missing_ok=True)
 
     def push_to_hub(self, commit_message: str = "End of training", **options: Any) -> Any:
         """Upload a complete repository to `args.hub_model_id`. It is private unless `args.hub_private_repo` is false."""
@@ -121,7 +132,8 @@ class RcrcTrainer(RowTrainer):
         return read_across_processes(as_dialogs(test_dataset), lambda share: reader.answer_dialogs(share, **options))
 
     def _reader(self) -> Reader:
-        return Reader.for_model(self.model.eval(), self.processing_class)
+        # accelerate wraps the instance's `forward` in autocast. The class's gives the answers that users will get.
+        return Reader.for_model(self.model.eval(), self.processing_class, partial(type(self.model).forward, self.model))
 
     def _rank(self, dialogs: Sequence[Dialog]) -> tuple[list[list[Ranking]], float]:
         """Every turn's ranking, and the mean loss of a turn, from one pass."""

@@ -95,6 +95,7 @@ def test_the_papers_recipes_run_coqa_first(rcrc, coqa, quac, tmp_path, preset):
     rcrc(*words, "--first", coqa, "--train", quac, "--output", tmp_path / "staged")
     rcrc(*words, "--first", quac, "--train", quac, "--output", tmp_path / "other")
 
+    assert PRESETS[preset].first == ("coqa:train",)
     saved = config(tmp_path / "staged")
     assert (saved["predicts_yes_no"], saved["predicts_acts"], saved.get("prepend_last_answer", False)) == (
         False,
@@ -119,6 +120,8 @@ def test_lora_changes_the_encoders_linear_layers_by_a_low_rank(rcrc, labels, tmp
     (scores,) = rcrc(*words, "--lora", "--output", tmp_path / "out", "--json").records
 
     before, after = (MODELS[arch].from_pretrained(each).encoder.base_model for each in (start, tmp_path / "out"))
+    rate = "learning_rate" if arch == "chunk" else "encoder_learning_rate"
+    assert config(tmp_path / "out")["training_stages"][0]["settings"][rate] == 5e-4
     update = after.encoder.layer[0].output.dense.weight - before.encoder.layer[0].output.dense.weight
     assert 0 < torch.linalg.matrix_rank(update, atol=1e-6) <= 16
     assert torch.equal(after.embeddings.position_embeddings.weight, before.embeddings.position_embeddings.weight)
@@ -135,7 +138,7 @@ def test_calibrate_saves_a_model_with_the_fitted_threshold(rcrc, labels, checkpo
     assert config(tmp_path / "out")["conversational"] is not stock
     f1s = [rcrc("evaluate", labels, "--model", each, "--json").records[0]["f1"] for each in (start, tmp_path / "out")]
     assert f1s == [report["f1_before"], report["f1"]]
-    assert f1s[0] < f1s[1]
+    assert f1s[0] < f1s[1] == config(tmp_path / "out")["training_stages"][-1]["scores"]["f1"]
     assert "is not empty" in rcrc(*words, status=1).last_error
 
 
@@ -222,19 +225,24 @@ def test_pretune_logs_both_losses_and_feeds_train(rcrc, checkpoint, corpus, labe
     assert weights(tmp_path / "pre").keys() == weights(checkpoint()).keys()
     rcrc("train", "--train", labels, "--arch", arch, "--model", tmp_path / "pre", "--output", tmp_path / "out", *QUICK)
     assert config(tmp_path / "out")["model_type"] == MODELS[arch].config_class.model_type
+    assert "pretuned_by" in config(tmp_path / "out")["training_stages"][0]
 
 
-def test_pretune_takes_synthesized_data(rcrc, encoder, corpus, tmp_path):
-    rcrc("synthesize", *corpus, "--output", tmp_path / "data", "--num-proc", 1)
-    rcrc("pretune", "--data", tmp_path / "data", "--model", encoder(), "--output", tmp_path / "a", *QUICK)
-    rcrc("pretune", *corpus, "--model", encoder(), "--output", tmp_path / "b", *QUICK)
+def test_the_papers_preset_pretunes_on_the_data_of_algorithm_1(rcrc, encoder, corpus, tmp_path):
+    rcrc("synthesize", *corpus, "--strategy", "paper", "--output", tmp_path / "data", "--num-proc", 1)
+    words = ("pretune", "--preset", "rcrc", "--model", encoder(), *QUICK)
+    rcrc(*words, "--data", tmp_path / "data", "--output", tmp_path / "a")
+    rcrc(*words, *corpus, "--output", tmp_path / "b")
     torch.testing.assert_close(weights(tmp_path / "a"), weights(tmp_path / "b"))
 
 
 def test_pretune_on_reviews_alone(rcrc, encoder, corpus, tmp_path):
     words = ("pretune", *corpus[2:], "--model", encoder(), "--output", tmp_path / "out", *QUICK, "--json")
     assert "Give --qa" in rcrc(*words, status=1).last_error
-    assert rcrc(*words, "--reviews-only").records[0].keys() == {"mlm_loss"}
+    corpus[3].write_text(corpus[3].read_text() + "{broken\n")
+    result = rcrc(*words, "--reviews-only", "--skip-broken")
+    assert result.records[0].keys() == {"mlm_loss"}
+    assert "Reviews: 4 used; 1 broken." in result.err
     assert config(tmp_path / "out")["conversational"] is False
 
 

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub import ModelCard
+from transformers import AutoModelForQuestionAnswering
 
 from modeling_rcrc import load_pipeline
 from modeling_rcrc.data.dialogs import write_dialogs
 from modeling_rcrc.hub.card import model_card
 from modeling_rcrc.training.fine_tuning import fine_tune
 from tests.hub.mock_hub import MockHub
-from tests.tiny import DIALOGS, MODELS, REVIEW, SMALL, assert_same_answer, build
+from tests.tiny import DIALOGS, MODELS, REVIEW, SMALL, assert_same_answer, build, save_encoder
 
 TOKEN = "hf_made_up_for_the_mock"
 ASKED = {"question": "why?", "context": REVIEW, "history": [["how is the fan?", "loud"]], "top_k": 3}
@@ -121,6 +122,12 @@ def test_a_dry_run_lists_the_files_and_the_card(rcrc, trained, monkeypatch):
     assert "notes.txt" not in out
 
 
+def test_a_stock_model_is_refused_before_a_repository_is_made(rcrc, tmp_path, monkeypatch):
+    monkeypatch.delattr("huggingface_hub.HfApi.create_repo")
+    stock = save_encoder("bert", tmp_path, AutoModelForQuestionAnswering)
+    assert "not a model of this package" in rcrc("publish", stock, "me/model", status=1).last_error
+
+
 def test_a_files_name_stays_text_in_the_card(encoder):
     model, _ = build("chunk", encoder())
     stage = {"base_model": "org/base", "train_sources": ["<img src=x>|[a](b).json"], "settings": {}}
@@ -128,7 +135,7 @@ def test_a_files_name_stays_text_in_the_card(encoder):
     card = ModelCard(model_card(model, "me/model"))
     assert card.data.base_model == "org/base"
     assert r"| \<img src=x\>\|\[a\](b).json |" in card.text
-    assert "did not calibrate" in card.text
+    assert "not calibrated" in card.text
 
 
 @pytest.mark.parametrize(

@@ -209,6 +209,12 @@ def test_heads_are_used_only_when_they_were_trained(encoder):
         assert (answer["start"] is None, answer["evidence"]) == (kind == "no", "The kettle is fast.")
 
 
+def test_one_yes_among_the_labels_does_not_make_yes_and_no_as_likely_as_a_span(encoder):
+    model, processor = build("chunk", encoder(), [*DIALOGS, dialog(REVIEW, ("is it?", "yes"))])
+    kinds = model(**processor.collate(processor.training_rows(DIALOGS))).kind_logits.softmax(-1)
+    torch.testing.assert_close(kinds, torch.tensor([7.1, 1.1, 0.1]).expand_as(kinds) / 8.3)
+
+
 def test_a_tokenizer_without_the_markers_is_refused(encoder, checkpoint):
     processor = AnswerChunkProcessor(AutoTokenizer.from_pretrained(encoder()), AutoConfig.from_pretrained(checkpoint()))
     with pytest.raises(InputError, match=r"no \[Q\] marker"):

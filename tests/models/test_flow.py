@@ -66,7 +66,8 @@ def test_earlier_questions_reach_later_turns_and_never_the_reverse(encoder, flow
     )
     torch.testing.assert_close(first[0], second[0])
     assert not torch.allclose(first[2], second[2])
-    assert len(model.flows) == (3 if flow else 0)
+    first[2].sum().backward()
+    assert [bool(layer.gru.weight_hh_l0.grad.any()) for layer in model.flows] == [True] * (3 if flow else 0)
 
 
 def test_marks_and_matches(encoder):

@@ -98,6 +98,11 @@ def test_settings_given_to_a_saved_model_are_checked(checkpoint, arch):
         MODELS[arch].from_pretrained(checkpoint(arch), window=513)
 
 
+def test_a_new_window_brings_its_own_overlap_or_step(checkpoint):
+    chunk, flow = (MODELS[arch].from_pretrained(checkpoint(arch), window=12).config for arch in ("chunk", "flow"))
+    assert (chunk.overlap, flow.step) == (4, 8)
+
+
 def test_a_checkpoint_from_a_later_release_is_refused(encoder, tmp_path):
     build("chunk", encoder())[0].save_pretrained(tmp_path)
     config = tmp_path / "config.json"

@@ -11,7 +11,7 @@ from transformers import pipeline
 
 from modeling_rcrc import Answer, InputError, load_pipeline
 from modeling_rcrc.models.processing_base import MAX_DOCUMENT_CHARS
-from tests.tiny import DIALOGS, REVIEW, TOKENIZER_KINDS, assert_same_answer, dialog
+from tests.tiny import DIALOGS, REVIEW, TOKENIZER_KINDS, assert_same_answer, dialog, eager_pipeline
 
 AWKWARD = [
     *("fan", "screen", "isn't", "3.5", ".", ",", "(", " ", "  ", "\t", "\n" * 8, "\r\n", "\u00a0", "\u200b", "\x00"),
@@ -115,6 +115,8 @@ def test_an_answer_dict_in_history_keeps_its_place(eager, arch):
 
     first, second = ({"answer": "loud", "kind": "span", "document": 0, "start": start} for start in (0, 10))
     assert score("loud") == score(first) != score(second)
+    assert score({"answer": "loud", "start": 10}) == score(second)
+    assert score("Yes") == score({"answer": "yes", "kind": "yes"})
     assert score("") == score(None) == score({"answer": "", "kind": "unknown"}) != score("not in the document")
 
 
@@ -156,6 +158,14 @@ def test_scores_compare_across_documents(eager, arch):
     assert qa(question="how?", context=list(reviews.values()))["document"] == int(best[1])
 
 
+def test_a_model_trained_on_single_turns_is_given_no_history(encoder, arch):
+    qa = eager_pipeline(arch, encoder(), dialogs=DIALOGS[1:2])
+    alone, chat = qa(question="why?", context=REVIEW), qa.conversation(REVIEW)
+    chat.ask("how is the fan?")
+    assert chat.ask("why?") == qa(question="why?", context=REVIEW, history=chat.history) == alone
+    assert_same_answer(qa.reader.answer_dialogs(DIALOGS)[0][1], alone)
+
+
 def test_reset_forgets_the_dialog(eager, arch):
     chat = eager(arch).conversation(REVIEW)
     first = chat.ask("how?")
@@ -186,6 +196,7 @@ def test_threads_do_not_mix_conversations(eager, arch):
         ({"history": [("why?", 3)]}, "answer dict or a string"),
         ({"top_k": 0}, "top_k is 0"),
         ({"min_score": 2}, "min_score is 2"),
+        ({"min_score": None}, "min_score is None"),
         ({"topk": 2}, "no option 'topk'"),
     ],
 )

@@ -90,6 +90,8 @@ def test_a_checkpoint_with_every_feature_trains_and_needs_none_of_its_files(enco
     chat = load_pipeline(tmp_path / "saved").conversation(REVIEW)
     chat.ask("how is the fan?")
     assert_same_answer(chat.ask("why?"), qa(question="why?", context=REVIEW, history=chat.history[:1]))
+    with pytest.raises(InputError, match="plain encoder"):
+        SlidingBertFlowQA.from_pretrained(tmp_path / "saved", word_vectors="other.txt")
     assert str(tmp_path) not in (tmp_path / "saved" / "config.json").read_text()
 
 
@@ -100,6 +102,7 @@ def test_what_is_missing_is_named(encoder, checkpoint, tmp_path, monkeypatch):
         (encoder(), {"word_vectors": narrow, "cove": wide}, "300-dimensional"),
         (encoder(), {"word_vectors": wide, "cove": wide}, "wmtlstm"),
         (checkpoint("flow"), {"word_vectors": wide}, "plain encoder"),
+        (encoder(), {"spacy_model": str(tmp_path)}, "a path would not travel"),
     ]:
         with pytest.raises(InputError, match=message):
             SlidingBertFlowQA.from_pretrained(source, **settings)

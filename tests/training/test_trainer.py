@@ -12,6 +12,7 @@ from modeling_rcrc.models.configuration_base import Calibration
 from modeling_rcrc.models.pipeline import processor_class
 from modeling_rcrc.scoring import predictions_from_answers, score_dialogs
 from modeling_rcrc.training import trainer as trainer_module
+from modeling_rcrc.training.calibration import fit_calibration
 from tests.tiny import DIALOGS, MODELS, NO_DROPOUT, REVIEW, SMALL, dialog, save_encoder
 
 
@@ -120,7 +121,38 @@ def test_nothing_is_fitted_to_dialogs_that_are_passed_to_evaluate(checkpoint, tm
 
 
 def test_new_training_forgets_the_old_calibration(checkpoint, tmp_path, arch):
-    assert make(arch, checkpoint(arch), tmp_path).model.config.unknown_threshold == 0
+    trainer = make(arch, checkpoint(arch), tmp_path, {"max_steps": 1})
+    assert trainer.model.config.unknown_threshold == -1e3
+    trainer.train()
+    assert trainer.model.config.unknown_threshold == 0
+
+
+def test_default_arguments_end_with_a_calibrated_model_and_no_pickle(encoder, tmp_path, arch):
+    model = MODELS[arch].from_pretrained(encoder())
+    data = {"train_dataset": DIALOGS, "eval_dataset": DIALOGS}
+    processor = processor_class(model).from_pretrained(encoder())
+    trainer = RcrcTrainer(model=model, processing_class=processor, args=TrainingArguments(tmp_path), **data)
+    trainer.train()
+    trainer.save_model()
+    assert load_pipeline(tmp_path).model.config.score_scale == trainer.kept_scores()["score_scale"] != 1
+    assert not list(tmp_path.glob("*.bin"))
+
+
+def test_evaluation_is_in_full_precision_when_training_is_not(encoder, tmp_path, arch):
+    trainer = make(arch, encoder(), tmp_path, {"max_steps": 1, "bf16": True}, eval_dataset=DIALOGS)
+    trainer.train()
+    trainer.save_model()
+    served = load_pipeline(tmp_path, device="cpu").reader
+    fitted = fit_calibration(DIALOGS, served.rank_dialogs(DIALOGS))
+    assert [trainer.kept_scores()[name] for name in fitted._fields] == pytest.approx(fitted, abs=1e-5)
+
+
+def test_resuming_from_the_last_step_takes_no_other(encoder, tmp_path):
+    arguments = {"max_steps": 3, "per_device_train_batch_size": 2, "lr_scheduler_type": "constant"}
+    trainers = [make("chunk", encoder(), tmp_path, arguments | {"save_strategy": "steps"}) for _ in range(2)]
+    trainers[0].train()
+    trainers[1].train(resume_from_checkpoint=True)
+    assert torch.equal(*map(weights, trainers))
 
 
 def test_styles_can_be_mixed_and_a_dataset_is_taken(encoder, tmp_path, arch):
