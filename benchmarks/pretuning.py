@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("--supervised", nargs="+", required=True)
     parser.add_argument("--test", default="rc2-laptop:test")
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
-    parser.add_argument("--tokens", type=int, default=600_000)
+    parser.add_argument("--tokens", type=int, default=500_000)
     parser.add_argument("--seeds", type=int, default=2)
     args = parser.parse_args()
 
