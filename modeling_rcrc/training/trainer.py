@@ -87,7 +87,7 @@ class RcrcTrainer(RowTrainer):
             Path(output_dir or self.args.output_dir, TRAINING_ARGS_NAME).unlink(missing_ok=True)
 
     def push_to_hub(self, commit_message: str = "End of training", **options: Any) -> Any:
-        """Upload a complete repository to `args.hub_model_id`. It is private unless `args.hub_private_repo` is false."""
+        """Upload a complete repository to `args.hub_model_id`: private, unless `hub_private_repo` is false."""
         if not self.is_world_process_zero():
             return None
         repo_id = self.args.hub_model_id or Path(self.args.output_dir).absolute().name
