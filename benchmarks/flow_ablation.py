@@ -14,7 +14,14 @@ from modeling_rcrc.training.fine_tuning import fine_tune
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 # Small enough that a run takes minutes on two cores.
-SHARED = {"rnn_size": 64, "dropout": 0.2, "num_train_epochs": 3, "bf16": False, "eval_strategy": "no"}
+SHARED = {
+    "position_size": 15,
+    "rnn_size": 64,
+    "dropout": 0.2,
+    "num_train_epochs": 3,
+    "bf16": False,
+    "eval_strategy": "no",
+}
 VARIANTS = {
     "all on": {},
     "no flow": {"flow": False},

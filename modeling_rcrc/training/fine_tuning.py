@@ -47,6 +47,8 @@ def fine_tune(
     """
     recipe = _choose_preset(preset, arch, model)
     start, given = model or recipe.model, dict(settings or {})
+    if recipe.arch == "flow" and (width := stored_config(start).get("position_size")) is not None:
+        given.setdefault("position_size", width)  # the shape of a flow checkpoint is not the preset's to change
     if lora:
         rate = "encoder_learning_rate" if "encoder_learning_rate" in recipe.settings else "learning_rate"
         given.setdefault(rate, LORA_LEARNING_RATE)

@@ -63,7 +63,8 @@ PRESETS = {
     "chunk": Preset("chunk", _SQUAD_READER, _CHUNK),
     "rcrc": _RCRC,
     "rcrc-coqa-first": replace(_RCRC, first=_COQA),
-    "flow": Preset("flow", _SQUAD_READER, _FLOW),
+    # On a few thousand turns, learned positions cost F1: see the ablation in docs/flow.md.
+    "flow": Preset("flow", _SQUAD_READER, _FLOW | {"position_size": 0}),
     "bert1-ag1": _sliding_bert(summed=1, accumulated=1),
     "bert4-ag1": _sliding_bert(summed=4, accumulated=1),
     "bert4-ag3": _sliding_bert(summed=4, accumulated=3),
