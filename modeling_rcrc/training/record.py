@@ -1,9 +1,12 @@
 """What a model remembers of its training, for its card. It holds no local path."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from transformers import PreTrainedModel, Trainer
+from transformers import PreTrainedModel
+
+if TYPE_CHECKING:
+    from transformers import Trainer
 
 _ARGUMENTS = ("learning_rate", "warmup_steps", "weight_decay", "max_grad_norm", "bf16", "fp16", "seed")
 
@@ -16,7 +19,7 @@ def record_stage(model: PreTrainedModel, **facts: Any) -> None:
     model.config.training_stages = [*earlier, facts]
 
 
-def training_settings(trainer: Trainer) -> dict[str, Any]:
+def training_settings(trainer: "Trainer") -> dict[str, Any]:
     args = trainer.args
     return {name: getattr(args, name) for name in _ARGUMENTS} | {
         "batch_size": trainer.get_total_train_batch_size(args),
