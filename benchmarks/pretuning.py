@@ -59,7 +59,7 @@ def supervised_first(output: Path, args: argparse.Namespace) -> int:
 
 def fine_tuned(start: str, output: Path, seed: int, args: argparse.Namespace) -> dict[str, float]:
     train, dev = ([str(args.split / f"laptop-{name}.jsonl")] for name in ("train", "dev"))
-    settings = SHARED | {"num_train_epochs": args.epochs, "seed": seed, "eval_strategy": "no"}
+    settings = SHARED | {"num_train_epochs": args.epochs, "learning_rate": 2e-4, "seed": seed, "eval_strategy": "no"}
     scores = fine_tune(train=train, dev=dev, output=output, model=start, settings=settings)
     return {"dev": scores["f1"], "test": gold_f1(output, [args.test])[0]}
 
@@ -82,7 +82,7 @@ def main() -> None:
     parser.add_argument("--test", default="rc2-laptop:test")
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--tokens", type=int, default=500_000)
-    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--seeds", type=int, default=2)
     args = parser.parse_args()
 
