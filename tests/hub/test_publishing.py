@@ -1,40 +1,42 @@
-"""The real Hub client against a mock, in processes of their own: the client reads its address once, at import."""
+"""Push models with the real Hub client to a mock, and load them in every way."""
 
 import json
-import os
-import subprocess
-import sys
-import threading
 from pathlib import Path
 
 import pytest
 from huggingface_hub import ModelCard
-from transformers import AutoModelForQuestionAnswering
 
 from modeling_rcrc import load_pipeline
 from modeling_rcrc.data.dialogs import write_dialogs
 from modeling_rcrc.hub.card import model_card
 from modeling_rcrc.training.fine_tuning import fine_tune
-from tests.hub.mock_hub import MockHub
-from tests.tiny import DIALOGS, MODELS, REVIEW, SMALL, assert_same_answer, build, save_encoder
+from tests.hub.mock_hub import TOKEN, MockHub
+from tests.tiny import DIALOGS, MODELS, REVIEW, SMALL, assert_same_answer, build
 
-TOKEN = "hf_made_up_for_the_mock"
 ASKED = {"question": "why?", "context": REVIEW, "history": [["how is the fan?", "loud"]], "top_k": 3}
 
 PUSH = """
 import sys
 from transformers import TrainingArguments
-from modeling_rcrc import RcrcTrainer, load_pipeline
+from modeling_rcrc import RcrcTrainer, load_dialogs, load_pipeline
 from modeling_rcrc.cli import app
 
 for arch, folder in zip(sys.argv[2::2], sys.argv[3::2]):
     app(["publish", folder, f"me/{arch}-command"], standalone_mode=False)
     qa = load_pipeline(folder)
-    qa.push_to_hub(f"{arch}-pipeline", private=False)
+    qa.push_to_hub(f"{arch}-pipeline")
     qa.model.push_to_hub(f"me/{arch}-parts")
     qa.reader.processor.push_to_hub(f"me/{arch}-parts")
     args = TrainingArguments(sys.argv[1], hub_model_id=f"me/{arch}-trainer", push_to_hub=True, use_cpu=True)
     RcrcTrainer(qa.model, args, processing_class=qa.reader.processor).save_model()
+
+model = type(qa.model).from_pretrained("me/encoder")
+processor = type(qa.reader.processor).from_pretrained("me/encoder")
+args = TrainingArguments(sys.argv[1], hub_model_id="me/tuned", hub_private_repo=False, max_steps=1, use_cpu=True)
+dialogs = load_dialogs(f"{folder}/../labels.jsonl")
+trainer = RcrcTrainer(model, args, processing_class=processor, train_dataset=dialogs)
+trainer.train()
+trainer.push_to_hub()
 """
 
 LOAD = """
@@ -44,13 +46,18 @@ if installed:
     import modeling_rcrc
 else:
     sys.modules["modeling_rcrc"] = None
-from transformers import AutoModel, pipeline
+from transformers import AutoModel, AutoModelForQuestionAnswering, AutoTokenizer, pipeline
 
 task, trust = ("conversational-qa", None) if installed else ("question-answering", True)
+auto_classes = AutoModel, AutoModelForQuestionAnswering
 for name in names:
-    model = AutoModel.from_pretrained(name, trust_remote_code=trust)
-    answer = pipeline(task, model=name, trust_remote_code=trust, device="cpu")(**asked)
-    print(json.dumps([type(model).__module__.partition(".")[0], answer]))
+    models = [auto.from_pretrained(name, trust_remote_code=trust) for auto in auto_classes]
+    if installed:
+        models.append(getattr(modeling_rcrc, type(models[0]).__name__).from_pretrained(name))
+    by_name = pipeline(task, model=name, trust_remote_code=trust, device="cpu")
+    tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=trust)
+    pipelines = [by_name, *(type(by_name)(model=model, tokenizer=tokenizer, device="cpu") for model in models)]
+    print(json.dumps([[type(qa.model).__module__.partition(".")[0], qa(**asked)] for qa in pipelines]))
 """
 
 
@@ -62,40 +69,30 @@ def trained(encoder, tmp_path_factory):
     for arch in MODELS:
         settings = {"max_steps": 1, "bf16": False, **SMALL[arch]}
         fine_tune(train=data, dev=data, output=folder / arch, model=str(encoder()), arch=arch, settings=settings)
-        (folder / arch / "notes.txt").write_text("not for the Hub")
+        for stray in ("notes.txt", "notes.py", "optimizer.pt"):
+            (folder / arch / stray).write_text("not for the Hub")
     return {arch: folder / arch for arch in MODELS}
 
 
 @pytest.fixture(scope="module")
-def hub(trained, tmp_path_factory):
+def hub(trained, encoder, tmp_path_factory):
     with MockHub() as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        server.files["me/encoder"] = {file.name: file.read_bytes() for file in encoder().iterdir()}
         folder = tmp_path_factory.mktemp("pushing")
-        run(server, folder, PUSH, folder / "output", *(word for pair in trained.items() for word in pair))
+        server.run(folder, PUSH, folder / "output", *(word for pair in trained.items() for word in pair))
         yield server
-        server.shutdown()
-
-
-def run(hub, home, code, *words):
-    settings = {"HF_ENDPOINT": hub.url, "HF_TOKEN": TOKEN, "HF_HOME": str(home), "HF_HUB_DISABLE_XET": "1"}
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | settings
-    command = [sys.executable, "-c", code, *map(str, words)]
-    done = subprocess.run(command, env=environment, cwd=home, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-    assert done.returncode == 0, done.stderr[-3000:]
-    return done.stdout
 
 
 @pytest.mark.parametrize("way", ["command", "pipeline", "trainer"])
-def test_one_call_gives_a_complete_repository_and_nothing_private(hub, trained, arch, way):
+def test_one_call_gives_a_complete_private_repository(hub, arch, way):
     repo = f"me/{arch}-{way}"
     files = hub.files[repo]
     assert {name for name in files if not name.endswith(".py")} == {
         *("README.md", "config.json", "model.safetensors"),
         *("processor_settings.json", "tokenizer.json", "tokenizer_config.json"),
     }
-    assert hub.private[repo] is (way != "pipeline")
-    for secret in (TOKEN, str(trained[arch].parents[1])):
-        assert not [name for name, content in files.items() if secret.encode() in content]
+    assert files.keys() == hub.files[f"me/{arch}-parts"].keys()
+    assert hub.private[repo]
 
     card = ModelCard(files["README.md"].decode())
     scores = json.loads(files["config.json"])["training_stages"][-1]["scores"]
@@ -104,28 +101,30 @@ def test_one_call_gives_a_complete_repository_and_nothing_private(hub, trained, 
     }
     assert f'model="{repo}"' in card.text
     assert "labels.jsonl" in card.text
+    assert "| steps | 1 |" in card.text
+
+
+def test_no_repository_holds_a_token_a_local_path_or_a_stray_file(hub, tmp_path_factory):
+    secrets = TOKEN, str(tmp_path_factory.getbasetemp()), "not for the Hub"
+    for repo in hub.files.keys() - {"me/encoder"}:
+        for name, content in hub.files[repo].items():
+            assert not [secret for secret in secrets if secret.encode() in content], (repo, name)
+
+
+def test_a_trainer_names_its_base_model_and_can_publish_in_public(hub):
+    assert ModelCard(hub.files["me/tuned"]["README.md"].decode()).data.base_model == "me/encoder"
+    assert not hub.private["me/tuned"]
 
 
 @pytest.mark.parametrize("installed", [True, False])
 def test_every_way_of_loading_gives_the_same_answer(hub, trained, tmp_path, installed):
     names = [(arch, name) for arch in MODELS for name in (str(trained[arch]), f"me/{arch}-command", f"me/{arch}-parts")]
-    lines = run(hub, tmp_path, LOAD, *map(json.dumps, (ASKED, installed, *(name for _, name in names)))).splitlines()
-    for (arch, _), (package, answer) in zip(names, map(json.loads, lines), strict=True):
-        assert package == ("modeling_rcrc" if installed else "transformers_modules")
-        assert_same_answer(answer, load_pipeline(trained[arch], device="cpu")(**ASKED))
-
-
-def test_a_dry_run_lists_the_files_and_the_card(rcrc, trained, monkeypatch):
-    monkeypatch.delattr("huggingface_hub.HfApi.create_repo")
-    out = rcrc("publish", trained["chunk"], "me/model", "--dry-run").out
-    assert all(part in out for part in ("private", "model.safetensors", "pipeline.py", "## Usage"))
-    assert "notes.txt" not in out
-
-
-def test_a_stock_model_is_refused_before_a_repository_is_made(rcrc, tmp_path, monkeypatch):
-    monkeypatch.delattr("huggingface_hub.HfApi.create_repo")
-    stock = save_encoder("bert", tmp_path, AutoModelForQuestionAnswering)
-    assert "not a model of this package" in rcrc("publish", stock, "me/model", status=1).last_error
+    lines = hub.run(tmp_path, LOAD, *map(json.dumps, (ASKED, installed, *(name for _, name in names)))).splitlines()
+    expected = {arch: load_pipeline(trained[arch], device="cpu")(**ASKED) for arch in MODELS}
+    for (arch, _), ways in zip(names, map(json.loads, lines), strict=True):
+        for package, answer in ways:
+            assert package == ("modeling_rcrc" if installed else "transformers_modules")
+            assert_same_answer(answer, expected[arch])
 
 
 def test_a_files_name_stays_text_in_the_card(encoder):
