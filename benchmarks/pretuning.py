@@ -22,7 +22,7 @@ from modeling_rcrc.training.fine_tuning import fine_tune
 from modeling_rcrc.training.pretuning import pretune
 
 BATCH = 16
-# Without dropout on attention, a CPU can use the fused kernel, which saves a third of a small encoder's time.
+# On a CPU, drawing the masks for attention's dropout takes much of a small encoder's time.
 SHARED = {
     "window": 256,
     "marked_turns": 0,

@@ -92,7 +92,7 @@ class RowTrainer(Trainer):
 
     def training_step(self, model: nn.Module, inputs: SplitBatch, num_items_in_batch: int | None = None) -> Tensor:
         loss = torch.zeros((), device=self.args.device)
-        with self._sparse_embedding_gradients():
+        with self._sparse_embedding_gradients(), self._plain_attention():
             for part in inputs["parts"]:
                 # Processes may have different numbers of parts, so only the last one exchanges gradients.
                 with nullcontext() if part is inputs["parts"][-1] else self.accelerator.no_sync(model):
@@ -102,6 +102,19 @@ class RowTrainer(Trainer):
                 f"The loss is {loss.item()} in batch {self.state.global_step + 1}. Lower the learning rate."
             )
         return loss
+
+    @contextmanager
+    def _plain_attention(self) -> Iterator[None]:
+        """In bf16 on a CPU, the fused kernel's backward pass takes several times as long as plain matrix products."""
+        encoder = self.model.encoder
+        slow = self.args.device.type == "cpu" and self.args.bf16 and encoder.config._attn_implementation == "sdpa"
+        if slow := slow and any(weight.requires_grad for weight in encoder.parameters()):
+            encoder.set_attn_implementation("eager")
+        try:
+            yield
+        finally:
+            if slow:
+                encoder.set_attn_implementation("sdpa")
 
     @contextmanager
     def _sparse_embedding_gradients(self) -> Iterator[None]:
