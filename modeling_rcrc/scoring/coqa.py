@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..models.dialog import Dialog, Turn
 from .predictions import Prediction, Predictions
+from .tallies import Tally
 from .words import leave_one_out, mean, normalize, word_f1
 
 # The official names of CoQA's sources. Any other source is a domain under its own name.
@@ -42,6 +43,16 @@ def score(dialogs: Sequence[Dialog], predictions: Predictions) -> dict[str, Any]
             if dialog.domain:
                 by_domain[_DOMAIN_NAMES.get(dialog.domain, dialog.domain)].append(overall[-1])
     return _summary(overall) | {"domains": {domain: _summary(scores) for domain, scores in by_domain.items()}}
+
+
+def tallies(dialogs: Sequence[Dialog], predictions: Predictions) -> dict[str, Tally]:
+    by_dialog = [
+        [score_turn(turn, predictions.get((dialog.id, turn.id))) for turn in dialog.turns] for dialog in dialogs
+    ]
+    return {
+        "f1": [[turn.f1 for turn in turns] for turns in by_dialog],
+        "em": [[turn.em for turn in turns] for turns in by_dialog],
+    }
 
 
 def _summary(scores: Sequence[TurnScore]) -> dict[str, Any]:

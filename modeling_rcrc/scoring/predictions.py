@@ -65,7 +65,7 @@ def common_style(dialogs: Sequence[Dialog]) -> Style:
     return dialogs[0].style
 
 
-def check_ids(dialogs: Sequence[Dialog], predictions: Predictions) -> None:
+def check_ids(dialogs: Sequence[Dialog], predictions: Predictions, *, subject: str = "Predictions") -> None:
     """Refuse predictions for other dialogs, and count lesser mismatches in one warning."""
     keys = _turn_keys(dialogs)
     matched = sum(key in predictions for key in keys)
@@ -80,7 +80,7 @@ def check_ids(dialogs: Sequence[Dialog], predictions: Predictions) -> None:
         "with an unknown id (ignored)": len(predictions) - matched,
     }
     if problems := [f"{count} {problem}" for problem, count in counts.items() if count]:
-        logger.warning("Predictions for %d turns: %s.", len(keys), ", ".join(problems))
+        logger.warning("%s for %d turns: %s.", subject, len(keys), ", ".join(problems))
 
 
 def _turn_keys(dialogs: Sequence[Dialog]) -> list[TurnKey]:

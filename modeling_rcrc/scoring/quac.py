@@ -1,12 +1,13 @@
 """F1, human equivalence and dialog acts as in QuAC's `scorer.py` (Choi et al., 2018), which DoQA uses too."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from ..models.dialog import UNKNOWN_TEXT, Dialog, Turn
 from .predictions import Prediction, Predictions
+from .tallies import Tally, percent
 from .words import leave_one_out, mean, normalize, word_f1
 
 _CANNOTANSWER = UNKNOWN_TEXT["quac"]
@@ -48,19 +49,21 @@ def counted_f1(turn: Turn, prediction: Prediction | None) -> float | None:
 
 
 def score(dialogs: Sequence[Dialog], predictions: Predictions) -> dict[str, Any]:
+    return {name: percent(tally) for name, tally in tallies(dialogs, predictions).items()}
+
+
+def tallies(dialogs: Sequence[Dialog], predictions: Predictions) -> dict[str, Tally]:
     by_dialog = [
         [score_turn(turn, predictions.get((dialog.id, turn.id))) for turn in dialog.turns] for dialog in dialogs
     ]
-    everything = [turn for turns in by_dialog for turn in turns]
-    counted = [turn for turn in everything if turn.counts]
     return {
-        "f1": _percent([turn.f1 for turn in counted]),
-        "unfiltered_f1": _percent([turn.f1 for turn in everything]),
-        "heq_q": _percent([turn.human_equivalent for turn in counted]),
-        "heq_d": _percent([all(turn.human_equivalent for turn in turns if turn.counts) for turns in by_dialog]),
-        "yesno_accuracy": _act_accuracy(counted, "yesno"),
-        "followup_accuracy": _act_accuracy(counted, "followup"),
-        "unanswerable_accuracy": _percent([turn.f1 for turn in counted if turn.unanswerable]),
+        "f1": _counted(by_dialog, lambda turn: turn.f1),
+        "unfiltered_f1": [[turn.f1 for turn in turns] for turns in by_dialog],
+        "heq_q": _counted(by_dialog, lambda turn: turn.human_equivalent),
+        "heq_d": [[all(turn.human_equivalent for turn in turns if turn.counts)] for turns in by_dialog],
+        "yesno_accuracy": _act_tally(by_dialog, "yesno"),
+        "followup_accuracy": _act_tally(by_dialog, "followup"),
+        "unanswerable_accuracy": _counted(by_dialog, lambda turn: turn.f1 if turn.unanswerable else None),
     }
 
 
@@ -75,12 +78,14 @@ def _human_f1(references: Sequence[Counter[str]]) -> float:
     return mean(best)
 
 
-def _act_accuracy(scores: Sequence[TurnScore], act: str) -> float | None:
-    pairs = [(getattr(each.turn, act), each.prediction and getattr(each.prediction, act)) for each in scores]
-    if not any(predicted for _, predicted in pairs):
-        return None
-    return _percent([gold == predicted for gold, predicted in pairs if gold])
+def _act_tally(by_dialog: Sequence[Sequence[TurnScore]], act: str) -> Tally:
+    def predicted(each: TurnScore) -> str | None:
+        return getattr(each.prediction, act) if each.prediction else None
+
+    if not any(predicted(each) for turns in by_dialog for each in turns if each.counts):
+        return []
+    return _counted(by_dialog, lambda each: gold == predicted(each) if (gold := getattr(each.turn, act)) else None)
 
 
-def _percent(values: Sequence[float]) -> float | None:
-    return 100 * mean(values) if values else None
+def _counted(by_dialog: Sequence[Sequence[TurnScore]], value: Callable[[TurnScore], float | None]) -> Tally:
+    return [[value(turn) if turn.counts else None for turn in turns] for turns in by_dialog]

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from ..models.dialog import UNKNOWN_TEXT, Dialog, Style, Turn
 from ..models.errors import InputError
 from . import coqa, quac
 from .predictions import Prediction, Predictions, check_ids, common_style
+from .tallies import Tally, bootstrap_interval
 
 _SCORERS = {"coqa": coqa, "quac": quac}
 
@@ -28,6 +27,11 @@ def score_dialogs(dialogs: Sequence[Dialog], predictions: Predictions) -> dict[s
     return scorer.score(dialogs, predictions)
 
 
+def tally_dialogs(dialogs: Sequence[Dialog], predictions: Predictions) -> dict[str, Tally]:
+    """Return the values behind each overall score. The tally of `f1` has an entry for every turn."""
+    return _SCORERS[common_style(dialogs)].tallies(dialogs, predictions)
+
+
 def turn_f1(style: Style, turn: Turn, answer: str | None) -> float | None:
     """Return the official F1, from 0 to 1, of one answer; an answer of `None` abstains.
 
@@ -40,16 +44,7 @@ def f1_interval(
     dialogs: Sequence[Dialog], predictions: Predictions, *, resamples: int = 1000, seed: int = 0
 ) -> tuple[float, float]:
     """Return the 95% bootstrap interval of F1, in percent. Whole dialogs are resampled, as their turns are related."""
-    scorer = _SCORERS[common_style(dialogs)]
-    totals = []
-    for dialog in dialogs:
-        f1s = (scorer.counted_f1(turn, predictions.get((dialog.id, turn.id))) for turn in dialog.turns)
-        if counted := [f1 for f1 in f1s if f1 is not None]:
-            totals.append((sum(counted), len(counted)))
-    if not totals:
+    interval = bootstrap_interval(tally_dialogs(dialogs, predictions)["f1"], resamples=resamples, seed=seed)
+    if interval is None:
         raise InputError("F1 has no interval, because the labellers disagree on every turn")
-    sums, turns = np.array(totals).T
-    generator = np.random.default_rng(seed)
-    samples = (generator.integers(len(totals), size=len(totals)) for _ in range(resamples))
-    low, high = np.percentile([100 * sums[sample].sum() / turns[sample].sum() for sample in samples], [2.5, 97.5])
-    return float(low), float(high)
+    return interval
