@@ -8,10 +8,15 @@ Q&A pairs are matched with reviews across the category. Thresholds are chosen on
 import argparse
 import random
 import statistics
+from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
+from multiprocessing import get_context
 from pathlib import Path
 
+import torch
 from experiment import gold_f1, once
 
 from modeling_rcrc import AnswerChunkProcessor, BertForAnswerChunkDetection, Dialog, load_dialogs
@@ -86,18 +91,22 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=2)
     args = parser.parse_args()
 
-    print("| first stage | steps | dev F1 (each seed) | test F1 (each seed) |\n|---|---|---|---|")
+    steps, runs = {}, defaultdict(list)
     for name, stage in FIRST_STAGES.items():
         first = args.output / name
-        steps = once(first.with_suffix(".json"), partial(stage, first, args)) if stage else 0
-        runs = []
-        for seed in range(args.seeds):
-            output = args.output / f"{name}-{seed}"
-            work = partial(fine_tuned, str(first) if stage else args.model, output, seed, args)
-            runs.append(once(output.with_suffix(".json"), work))
-        cells = [[run[split] for run in runs] for split in ("dev", "test")]
+        steps[name] = once(first.with_suffix(".json"), partial(stage, first, args)) if stage else 0
+    # So small an encoder makes poor use of a second thread, so each core takes a run of its own.
+    with ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=torch.set_num_threads, initargs=[1]) as pool:
+        for seed, name in product(range(args.seeds), FIRST_STAGES):
+            start, output = str(args.output / name) if steps[name] else args.model, args.output / f"{name}-{seed}"
+            work = partial(fine_tuned, start, output, seed, args)
+            runs[name].append(pool.submit(once, output.with_suffix(".json"), work))
+
+    print("| first stage | steps | dev F1 (each seed) | test F1 (each seed) |\n|---|---|---|---|")
+    for name in FIRST_STAGES:
+        cells = [[run.result()[split] for run in runs[name]] for split in ("dev", "test")]
         texts = [f"{statistics.mean(f1s):.1f} ({', '.join(f'{f1:.1f}' for f1 in f1s)})" for f1s in cells]
-        print(f"| {name} | {steps} | {' | '.join(texts)} |", flush=True)
+        print(f"| {name} | {steps[name]} | {' | '.join(texts)} |")
 
 
 if __name__ == "__main__":
