@@ -6,10 +6,11 @@ from rich.console import Console
 from rich.text import Text
 from typer import Option
 
-from ..data.corpus import Columns, read_documents
+from ..data.corpus import Columns
 from ..serving.loading import load_pipeline
 from . import corpus_options, options
 from .display import print_answer, printable
+from .opening import read_context
 
 
 def ask(
@@ -17,7 +18,7 @@ def ask(
     questions: Annotated[list[str], Option("--question", "-q", help="Repeat it for follow-up questions.")],
     product: options.Product = None,
     model: options.Model = None,
-    top_k: options.TopK = 1,
+    top_k: options.TopK = None,
     min_score: options.MinScore = 0.0,
     backend: options.BackendName = "torch",
     device: options.Device = None,
@@ -29,11 +30,11 @@ def ask(
 ) -> None:
     """Ask questions, each in the light of those before it."""
     columns = Columns(product=product_column, review=review_column, review_id=id_column)
-    documents = read_documents(file, product=product, columns=columns, skip_broken=skip_broken)
+    context = read_context(file, product, columns, skip_broken=skip_broken)
     pipeline = load_pipeline(model, backend=backend, device=device)
-    conversation = pipeline.conversation(documents, top_k=top_k, min_score=min_score)
+    conversation = pipeline.conversation(context, top_k=top_k, min_score=min_score)
     for question in questions:
         answer = conversation.ask(question)
         if not as_json:
             Console(soft_wrap=True).print(Text(f"> {printable(question)}", "cyan"))
-        print_answer(answer, documents, as_json=as_json)
+        print_answer(answer, conversation.documents, as_json=as_json)

@@ -5,12 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..serving.loading import DEFAULT_MODEL, Backend
+from ..serving.loading import Backend
 
 DocumentFile = Annotated[Path, Argument(help="A text file, or a file of reviews.")]
 Product = Annotated[str | None, Option(help="Whose reviews to read, in a file with several products.")]
-Model = Annotated[str | None, Option(help="A folder, or a name on the Hub.", show_default=DEFAULT_MODEL)]
-TopK = Annotated[int, Option(min=1, help="How many answers to show, the best one included.")]
+Model = Annotated[str | None, Option(help="A folder, or a name on the Hub.", show_default="the package's own")]
+TopK = Annotated[
+    int | None,
+    Option(min=1, help="How many answers to show, the best one included.", show_default="one from each review read"),
+]
+Save = Annotated[Path | None, Option(help="Append confirmed dialogs to this .jsonl file, for train and calibrate.")]
 MinScore = Annotated[float, Option(min=0, max=1, help="Answer unknown rather than quote with a lower score.")]
 BackendName = Annotated[Backend, Option(help="What runs the model.")]
 Device = Annotated[str | None, Option(help="Such as cpu or cuda:0.", show_default="an accelerator if there is one")]

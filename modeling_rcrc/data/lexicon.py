@@ -1,4 +1,4 @@
-"""The English words that opinions are found by."""
+"""The English words that opinions are found by, and that questions are understood by."""
 
 from functools import lru_cache
 
@@ -22,6 +22,12 @@ IMPLIED_ASPECTS = {
 
 # Aspects that any review speaks of, whatever its words.
 WHOLE_PRODUCT = frozenset(_words("product item unit device purchase place quality stuff experience"))
+
+# In a question, these do not say what it is about: "what do you think of the fan?", "how long exactly?".
+VAGUE_WORDS = frozenset(_words("good bad great nice like love think feel opinion know tell please anyone get well"))
+FOLLOW_UP_WORDS = frozenset(
+    _words("long much many often far come exactly really sure reason else one kind type make say mean example detail")
+)
 
 # Before a noun these name a kind of thing, and give no opinion: "hard drive", "low light".
 CLASSIFYING_ADJECTIVES = frozenset(_words("hard soft low high light dark long short flat hot cold big small large"))

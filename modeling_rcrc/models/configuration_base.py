@@ -17,10 +17,14 @@ _DEFAULT_WINDOW = 384
 _POSITIONS_AFTER_PADDING = {"camembert", "data2vec-text", "longformer", "mpnet", "roberta", "xlm-roberta"}
 
 
+def hub_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a loader's options that say where to look."""
+    return {name: value for name, value in options.items() if name in _HUB_OPTIONS}
+
+
 def stored_config(source: str | os.PathLike[str], options: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """The config.json of a folder or a Hub repository. Of `options`, those that say where to look are used."""
-    hub_options = {name: value for name, value in (options or {}).items() if name in _HUB_OPTIONS}
-    stored, _ = PreTrainedConfig.get_config_dict(source, **hub_options)
+    """The config.json of a folder or a Hub repository."""
+    stored, _ = PreTrainedConfig.get_config_dict(source, **hub_options(options or {}))
     if "model_type" not in stored:
         raise InputError(f"{source} holds no model: it has no config.json with a model_type.")
     return stored

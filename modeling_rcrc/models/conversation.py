@@ -1,28 +1,33 @@
 """A live dialog that remembers its turns."""
 
+import re
+import reprlib
 from collections.abc import Mapping
 
+from .decoding import quoted_answer, unknown_answer
 from .dialog import Answer, DocumentId
 from .dialog_state import DialogState
+from .errors import InputError
 from .reader import Reader
-from .text import TokenizedText
+from .sources import Source
 
 
 class Conversation:
     """Made by the pipeline's `conversation`. Give each person their own; the pipeline can be shared.
 
     Attributes:
+        documents: The text of each document, by the id that answers name it with.
         history: The `(question, answer)` pairs so far, in the form that the pipeline's `history` takes.
+        corrected: The places in `history` of the answers that `correct` gave.
     """
 
-    def __init__(
-        self, reader: Reader, documents: Mapping[DocumentId, TokenizedText], *, top_k: int = 1, min_score: float = 0.0
-    ) -> None:
+    def __init__(self, reader: Reader, source: Source, *, top_k: int | None = None, min_score: float = 0.0) -> None:
         self._reader = reader
-        self._state = DialogState(documents, live=True)
+        self._source = source
         self._top_k = top_k
         self._min_score = min_score
-        self.history: list[tuple[str, Answer]] = []
+        self.documents: Mapping[DocumentId, str] = source.texts
+        self.reset()
 
     def ask(self, question: str, *, top_k: int | None = None, min_score: float | None = None) -> Answer:
         """Answer in the light of the turns so far. The options default to those of the conversation."""
@@ -36,5 +41,57 @@ class Conversation:
 
     def reset(self) -> None:
         """Forget every turn, and keep the documents."""
-        self._state = DialogState(self._state.documents, live=True)
-        self.history = []
+        self._state = DialogState(self._source, live=True)
+        self.history: list[tuple[str, Answer]] = []
+        self.corrected: set[int] = set()
+
+    def undo(self) -> None:
+        """Forget the last turn."""
+        self._last_turn()
+        self._state.undo()
+        self.history.pop()
+        self.corrected.discard(len(self.history))
+
+    def correct(self, quote: str | None, document: DocumentId | None = None) -> Answer:
+        """Replace the last answer with `quote`, or with unknown if that is `None`. Later turns build on it.
+
+        Letter case and white space need not match. The answers that were given, the latest first, say where to look:
+        in their documents before any other, and at the occurrence nearest to them.
+
+        Returns:
+            The new answer, with a score of 1. What it replaced is among its `alternatives`.
+        """
+        question, last = self._last_turn()
+        answer = self._find(quote, document) if quote and quote.strip() else unknown_answer(1.0)
+        answer["alternatives"] = _quotes(last)
+        self.undo()
+        self._state.record(question, answer)
+        self.corrected.add(len(self.history))
+        self.history.append((question, answer))
+        return answer
+
+    def _last_turn(self) -> tuple[str, Answer]:
+        if not self.history:
+            raise InputError("No question has been asked yet.")
+        return self.history[-1]
+
+    def _find(self, quote: str, document: DocumentId | None) -> Answer:
+        if document is not None and document not in self.documents:
+            raise InputError(f"There is no document {document!r}.")
+        near: dict[DocumentId, int] = {}
+        for given in (each for _, answer in reversed(self.history) for each in _quotes(answer)):
+            if given["document"] is not None:
+                near.setdefault(given["document"], given["start"] or 0)
+        words = r"\s+".join(map(re.escape, quote.split()))
+        # Whole words first, so that "no" is not found in "noise".
+        for pattern in (re.compile(each, re.IGNORECASE) for each in (rf"(?<!\w){words}(?!\w)", words)):
+            for name in [*near, *self.documents] if document is None else [document]:
+                if places := [found.span() for found in pattern.finditer(self.documents[name])]:
+                    _, start, end = min((abs(start - near.get(name, 0)), start, end) for start, end in places)
+                    return quoted_answer(name, self.documents[name], start, end, 1.0)
+        raise InputError(f"{reprlib.repr(quote)} is not in the text. Give the words as they stand there.")
+
+
+def _quotes(answer: Answer) -> list[Answer]:
+    """An answer and its alternatives as one flat list, without unknown."""
+    return [{**each, "alternatives": []} for each in (answer, *answer["alternatives"]) if each["kind"] != "unknown"]

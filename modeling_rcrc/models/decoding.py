@@ -14,12 +14,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from .configuration_base import DialogModelConfig
 from .dialog import Answer, DocumentId, Kind
+from .sources import Passage
 from .text import TokenizedText, sentences_around
 
 
 class Acts(NamedTuple):
     yesno: str | None = None
     followup: str | None = None
+
+
+_NO_ACTS = Acts()
 
 
 @dataclass
@@ -57,6 +61,18 @@ class Ranking:
 
     def answer_text(self, candidate: Candidate) -> str:
         return self.text[candidate.start : candidate.end] if candidate.kind == "span" else candidate.kind
+
+    def answer(self, document: DocumentId, candidate: Candidate, score: float) -> Answer:
+        answer = quoted_answer(document, self.text, candidate.start, candidate.end, score, self.acts)
+        if candidate.kind != "span":
+            answer.update({"answer": candidate.kind, "kind": candidate.kind, "start": None, "end": None})
+        return answer
+
+    def within(self, text: str, passage: Passage) -> "Ranking":
+        """This ranking of a passage, as one of the whole `text`."""
+        shift, prior = passage.start, passage.prior
+        moved = [Candidate(kind, a + shift, b + shift, margin + prior) for kind, a, b, margin in self.candidates]
+        return Ranking(text, moved, self.total_margin + prior, self.acts)
 
     def log_odds(self, margin: float, threshold: float) -> float:
         """The log-odds of one outcome against all others, where "unknown" is an outcome with margin `threshold`."""
@@ -100,9 +116,18 @@ def rank_candidates(scores: TurnScores, document: TokenizedText, top_k: int) -> 
 
 
 def choose_answer(
-    rankings: Mapping[DocumentId, Ranking], config: DialogModelConfig, *, top_k: int = 1, min_score: float = 0.0
+    rankings: Mapping[DocumentId, Ranking],
+    config: DialogModelConfig,
+    *,
+    top_k: int = 1,
+    min_score: float = 0.0,
+    accepted_only: bool = False,
 ) -> Answer:
-    """Answer with the best candidate of any document that passes the threshold and `min_score`, or with unknown."""
+    """Answer with the best candidate of any document that passes the threshold and `min_score`, or with unknown.
+
+    Args:
+        accepted_only: The alternatives must pass the threshold too, and quotes that differ are kept before repeats.
+    """
     threshold = config.unknown_threshold
 
     def score(ranking: Ranking, margin: float) -> float:
@@ -114,19 +139,28 @@ def choose_answer(
         for document, ranking in rankings.items()
         for candidate in ranking.candidates
         if (candidate_score := score(ranking, candidate.margin)) >= min_score
+        and (candidate.margin > threshold or not accepted_only)
     ]
     scored.sort(key=lambda entry: -entry[1])
     accepted = next((place for place, (passes, *_) in enumerate(scored) if passes), None)
     # Those before it are rejected by their own documents, and must not seem to outrank the answer.
-    answers = [_quote(rankings[name], name, candidate, p) for _, p, candidate, name in scored[accepted:][:top_k]]
+    kept = scored[accepted:][: None if accepted_only else top_k]
+    answers = _most_varied([rankings[name].answer(name, candidate, p) for _, p, candidate, name in kept], top_k)
     if accepted is None:
-        likeliest = min(rankings.values(), key=lambda ranking: score(ranking, threshold), default=None)
-        answers.insert(0, _unknown(score(likeliest, threshold), likeliest.acts) if likeliest else _unknown(1.0, Acts()))
+        doubts = [unknown_answer(score(ranking, threshold), ranking.acts) for ranking in rankings.values()]
+        answers.insert(0, min(doubts, key=lambda answer: answer["score"], default=unknown_answer(1.0)))
     answers[0]["alternatives"] = answers[1:top_k]
     return answers[0]
 
 
-def _unknown(score: float, acts: Acts) -> Answer:
+def _most_varied(answers: list[Answer], count: int) -> list[Answer]:
+    """Keep `count` answers in their order. The first to go are those that repeat an earlier one's words."""
+    quotes = [answer["answer"].casefold() for answer in answers]
+    places = sorted(range(len(answers)), key=lambda place: quotes[place] in quotes[:place])
+    return [answers[place] for place in sorted(places[:count])]
+
+
+def unknown_answer(score: float, acts: Acts = _NO_ACTS) -> Answer:
     return Answer(
         answer="",
         kind="unknown",
@@ -141,11 +175,8 @@ def _unknown(score: float, acts: Acts) -> Answer:
     )
 
 
-def _quote(ranking: Ranking, document: DocumentId, candidate: Candidate, score: float) -> Answer:
-    kind, start, end, _ = candidate
-    answer = _unknown(score, ranking.acts)
-    evidence = ranking.text[slice(*sentences_around(ranking.text, start, end))]
-    answer.update({"answer": ranking.answer_text(candidate), "kind": kind, "document": document, "evidence": evidence})
-    if kind == "span":
-        answer.update({"start": start, "end": end})
+def quoted_answer(document: DocumentId, text: str, start: int, end: int, score: float, acts: Acts = _NO_ACTS) -> Answer:
+    answer = unknown_answer(score, acts)
+    answer.update({"answer": text[start:end], "kind": "span", "start": start, "end": end, "document": document})
+    answer["evidence"] = text[slice(*sentences_around(text, start, end))]
     return answer

@@ -7,7 +7,7 @@ from typing import Any
 from .dialog import Answer, DocumentId, Turn, kind_of
 from .errors import InputError
 from .processing_base import Query, check_question
-from .text import TokenizedText
+from .sources import Passage, PastTurns, Source
 
 PastAnswer = Answer | str | None
 
@@ -21,18 +21,19 @@ class DialogState:
         memories: What the processor keeps for each document from one turn to the next.
     """
 
-    documents: Mapping[DocumentId, TokenizedText]
+    source: Source
     turns: list[tuple[Turn, DocumentId | None]] = field(default_factory=list)
     live: bool = False
     memories: dict[DocumentId, Any] = field(default_factory=dict)
 
-    def queries(self, question: str) -> dict[DocumentId, Query]:
-        """Ask each document. An earlier answer has offsets only in the document that it came from."""
+    def queries(self, question: str) -> dict[DocumentId, tuple[Passage, Query]]:
+        """Ask each passage that the source selects."""
         check_question(question)
+        live = self.live and not self.source.searched  # the next turn may read other passages
         queries = {}
-        for name, document in self.documents.items():
-            past = [turn if source == name else replace(turn, start=None, end=None) for turn, source in self.turns]
-            queries[name] = Query(document, [*past, Turn(question)], len(past), self.memories.get(name), self.live)
+        for name, (passage, text) in self.source.select(question, self.turns).items():
+            past = seen_from(name, passage, self.turns)
+            queries[name] = passage, Query(text, [*past, Turn(question)], len(past), self.memories.get(name), live)
         return queries
 
     def record(self, question: str, answer: PastAnswer) -> None:
@@ -43,19 +44,37 @@ class DialogState:
         if not isinstance(text, str):
             raise InputError(f"A past answer must be an answer dict or a string, not {answer!r}.")
         kind = fields.get("kind") or kind_of(text, fields.get("start"))
-        turn, source = Turn(question, text, kind), None
+        turn, name = Turn(question, text, kind), fields.get("document")
         if kind == "span":
-            source, start = self._locate(text, fields.get("document"), fields.get("start"))
-            if source is not None:
+            name, start = self._locate(text, name, fields.get("start"))
+            if name is not None:
                 turn = replace(turn, start=start, end=start + len(text))
-        self.turns.append((turn, source))
+        self.turns.append((turn, name if name in self.source.texts else None))
 
-    def _locate(self, quote: str, source: Any, start: Any) -> tuple[DocumentId | None, int]:
-        names = [source] if source in self.documents else list(self.documents)
+    def undo(self) -> None:
+        """Drop the last turn, and the memories, which have read it."""
+        self.turns.pop()
+        self.memories.clear()
+
+    def _locate(self, quote: str, given: Any, start: Any) -> tuple[DocumentId | None, int]:
+        texts = self.source.texts
+        names = [given] if given in texts else texts
         for name in names:
-            if isinstance(start, int) and start >= 0 and self.documents[name].text.startswith(quote, start):
+            if isinstance(start, int) and start >= 0 and texts[name].startswith(quote, start):
                 return name, start
         for name in names:
-            if (found := self.documents[name].text.find(quote)) >= 0:
+            if (found := texts[name].find(quote)) >= 0:
                 return name, found
         return None, 0
+
+
+def seen_from(document: DocumentId, passage: Passage, turns: PastTurns) -> list[Turn]:
+    """Turns as the history of one passage. An answer has offsets only in the passage that holds it."""
+    seen = []
+    for turn, quoted in turns:
+        start, end = turn.start, turn.end
+        if quoted == document and start is not None and end is not None and passage.start <= start < end <= passage.end:
+            seen.append(replace(turn, start=start - passage.start, end=end - passage.start))
+        else:
+            seen.append(replace(turn, start=None, end=None))
+    return seen

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import torch
@@ -34,6 +35,9 @@ class DialogModel(PreTrainedModel):
 
     config_class: ClassVar[type[DialogModelConfig]]
     encoder_class: ClassVar[Any]
+
+    # The encoder that a new model started from, if that was on the Hub: a card must not name a local folder.
+    hub_base: str | None = None
 
     supports_gradient_checkpointing = True
     _auto_class = "AutoModel"  # makes saving copy this file and those that it imports
@@ -76,6 +80,7 @@ class DialogModel(PreTrainedModel):
         encoder, report = cls._load_encoder(source, nested="encoder_config" in stored, **kwargs)
         settings |= {"encoder_config": encoder.config, "attn_implementation": encoder.config._attn_implementation}
         model = cls.around_encoder(cls.config_class(name_or_path=source, **settings), encoder)
+        model.hub_base = None if Path(source).exists() else str(source)
         model = model.to(encoder.device, encoder.dtype).eval()
         return (model, report) if wants_report else model
 

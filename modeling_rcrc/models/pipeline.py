@@ -14,11 +14,11 @@ from .processing_answer_chunk import AnswerChunkProcessor
 from .processing_base import DialogProcessor
 from .processing_flow import SlidingBertFlowQAProcessor
 from .reader import Reader
-from .text import TokenizedText
+from .sources import Retriever, SearchedDocuments, Source, WholeDocuments
 
 TASK = "conversational-qa"
 
-Context = str | Sequence[str] | Mapping[DocumentId, str]
+Context = str | Sequence[str] | Mapping[DocumentId, str] | Retriever
 History = Iterable[tuple[str, PastAnswer]]
 
 _PROCESSORS: dict[str, type[DialogProcessor]] = {
@@ -66,10 +66,12 @@ class ReaderPipeline(Pipeline):
 
         Args:
             question: The question to answer now.
-            context: A document, a list of documents, or a mapping from ids to documents. All are read.
+            context: A document, a list of documents, or a mapping from ids to documents, all of which are read; or a
+                `ReviewIndex`, which is searched.
             history: Earlier `(question, answer)` pairs, oldest first. An answer is a dict that the pipeline
                 returned, or a bare string, which stands for its first occurrence in the document.
-            top_k: Return up to `top_k - 1` other answers too, under `alternatives`.
+            top_k: Return up to `top_k - 1` other answers too, under `alternatives`. By default none, or from
+                an index, the answer of each other review that was read.
             min_score: Answer unknown rather than quote with a lower score.
         """
         if inputs is None:
@@ -81,7 +83,7 @@ class ReaderPipeline(Pipeline):
 
     def conversation(self, context: Context, **options: Any) -> Conversation:
         """Start a dialog over `context`. `top_k` and `min_score` become the defaults of its `ask`."""
-        return Conversation(self.reader, self._tokenize(context), **self._options(options))
+        return Conversation(self.reader, self._source(context), **self._options(options))
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         # The inherited method lists the task in the config, and from then on it would demand trust_remote_code.
@@ -96,7 +98,7 @@ class ReaderPipeline(Pipeline):
     def preprocess(self, item: Mapping[str, Any]) -> tuple[DialogState, str]:
         if not isinstance(item, Mapping) or not {"question", "context"} <= item.keys():
             raise InputError("Give a question and a context, as keyword arguments or as the keys of a dict.")
-        state = DialogState(self._tokenize(item["context"]))
+        state = DialogState(self._source(item["context"]))
         for turn in item.get("history") or ():
             if not isinstance(turn, tuple | list) or len(turn) != 2:
                 raise InputError(f"history must hold (question, answer) pairs, not {turn!r}.")
@@ -113,9 +115,11 @@ class ReaderPipeline(Pipeline):
     def _options(self, given: Mapping[str, Any]) -> dict[str, Any]:
         return self._forward_params | self._sanitize_parameters(**given)[1]
 
-    def _tokenize(self, context: Context) -> dict[DocumentId, TokenizedText]:
+    def _source(self, context: Context) -> Source:
+        if isinstance(context, Retriever):
+            return SearchedDocuments(context, self.reader.processor.tokenize_documents)
         if not isinstance(context, Mapping):
             several = isinstance(context, Iterable) and not isinstance(context, str | bytes)
             context = dict(enumerate(context if several else [context]))  # type: ignore[list-item]
         documents = self.reader.processor.tokenize_documents(list(context.values()))
-        return dict(zip(context, documents, strict=True))
+        return WholeDocuments(dict(zip(context, documents, strict=True)))

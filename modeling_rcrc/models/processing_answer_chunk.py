@@ -65,13 +65,20 @@ class AnswerChunkProcessor(DialogProcessor):
             kinds = Counter(turn.kind for dialog in dialogs for turn in dialog.turns)
             model.start_kind_head([kinds[kind] for kind in ANSWERED_KINDS])
         if self.config.conversational:
-            self._add_markers(model)
+            self.add_markers(model)
 
-    def _add_markers(self, model: PreTrainedModel) -> None:
-        # A new marker starts as the words that it stands for, which the encoder already understands.
+    def marker_ids(self) -> dict[str, int]:
+        return {marker: self._marker(marker) for marker in self._marker_meanings()}
+
+    def _marker_meanings(self) -> dict[str, str]:
         meanings = {QUESTION_MARKER: " question", ANSWER_MARKER: " answer"}
         for turns_ago in range(1, self.config.marked_turns + 1):
             meanings |= zip(passage_markers(turns_ago), (f" < {turns_ago}", f" {turns_ago} >"), strict=True)
+        return meanings
+
+    def add_markers(self, model: PreTrainedModel) -> None:
+        """A new marker starts as the words that it stands for, which the encoder already understands."""
+        meanings = self._marker_meanings()
         known = self.tokenizer.get_added_vocab()
         new = [marker for marker in meanings if marker not in known]
         self.tokenizer.add_special_tokens({"extra_special_tokens": new}, replace_extra_special_tokens=False)

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from torch import Tensor
 from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
-from transformers.utils import PushToHubMixin
+from transformers.utils import PushToHubMixin, cached_file
 from transformers.utils.logging import tqdm
 
 from .batching import IGNORED, Row, pad_and_stack
@@ -81,9 +81,9 @@ class DialogProcessor(PushToHubMixin, ABC):
             raise InputError(
                 f"Pass {settings[0]} to the model's from_pretrained: a processor reads the model's config."
             )
-        folder = Path(name_or_path)
-        saved_alone = (folder / _SETTINGS_FILE).is_file() and not (folder / "config.json").is_file()
-        config = AutoConfig.from_pretrained(folder / _SETTINGS_FILE if saved_alone else name_or_path, **hub_options)
+        saved_alone = not PreTrainedConfig.get_config_dict(name_or_path, **hub_options)[0]
+        source = cached_file(name_or_path, _SETTINGS_FILE, **hub_options) if saved_alone else name_or_path
+        config = AutoConfig.from_pretrained(source, **hub_options)
         return cls(AutoTokenizer.from_pretrained(name_or_path, config=config, **hub_options), config)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
@@ -114,10 +114,7 @@ class DialogProcessor(PushToHubMixin, ABC):
     def tokenize_documents(self, texts: Sequence[str]) -> list[TokenizedText]:
         """Tokenize each distinct text once."""
         for text in texts:
-            if not isinstance(text, str):
-                raise InputError(f"A document must be text, not {type(text).__name__}.")
-            if len(text) > MAX_DOCUMENT_CHARS:
-                raise InputError(f"A document has {len(text):,} characters; the limit is {MAX_DOCUMENT_CHARS:,}.")
+            check_document(text)
         tokenized = {document.text: document for document in self.tokenize(list(dict.fromkeys(texts)))}
         return [tokenized[text] for text in texts]
 
@@ -191,6 +188,13 @@ class DialogProcessor(PushToHubMixin, ABC):
 
 def to_numpy(tensor: Tensor) -> np.ndarray:
     return tensor.float().numpy(force=True)
+
+
+def check_document(text: str) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"A document must be text, not {type(text).__name__}.")
+    if len(text) > MAX_DOCUMENT_CHARS:
+        raise InputError(f"A document has {len(text):,} characters; the limit is {MAX_DOCUMENT_CHARS:,}.")
 
 
 def check_question(question: str) -> None:

@@ -16,6 +16,7 @@ from .dialog import Answer, Dialog, HistoryMode
 from .dialog_state import DialogState
 from .errors import InputError
 from .processing_base import DialogProcessor, Outputs, Query
+from .sources import WholeDocuments
 
 Forward = Callable[[dict[str, Tensor]], Mapping[str, Tensor]]
 Item = TypeVar("Item")
@@ -46,21 +47,34 @@ class Reader:
         return cls(processor, forward, batch_tokens=default_batch_tokens(model.device))
 
     def reply(
-        self, asked: Sequence[tuple[DialogState, str]], *, top_k: int = 1, min_score: float = 0.0, progress: Any = None
+        self,
+        asked: Sequence[tuple[DialogState, str]],
+        *,
+        top_k: int | None = None,
+        min_score: float = 0.0,
+        progress: Any = None,
     ) -> list[Answer]:
-        """Answer one question in each dialog, and add the turn to it."""
-        if not isinstance(top_k, int) or top_k < 1:
+        """Answer one question in each dialog, and add the turn to it.
+
+        Of documents that were searched for, each gives one answer at most, and by default all of those are returned.
+        """
+        if top_k is not None and (not isinstance(top_k, int) or top_k < 1):
             raise InputError(f"top_k is {top_k!r}, but must be a whole number of at least 1.")
         if not isinstance(min_score, Real) or not 0 <= float(min_score) <= 1:
             raise InputError(f"min_score is {min_score!r}, but must be from 0 to 1.")
         queries = [state.queries(question) for state, question in asked]
-        results = iter(self._read([query for each in queries for query in each.values()], top_k, progress))
+        results = iter(self._read([query for each in queries for _, query in each.values()], top_k or 1, progress))
         answers = []
         for (state, question), by_document in zip(asked, queries, strict=True):
-            rankings = {}
-            for name in by_document:
-                (rankings[name],), state.memories[name] = next(results)
-            answers.append(choose_answer(rankings, self.processor.config, top_k=top_k, min_score=min_score))
+            rankings, searched = {}, state.source.searched
+            for name, (passage, _) in by_document.items():
+                (ranking,), state.memories[name] = next(results)
+                if searched:
+                    del ranking.candidates[1:]
+                rankings[name] = ranking.within(state.source.texts[name], passage)
+            count = top_k or (max(len(rankings), 1) if searched else 1)
+            config = self.processor.config
+            answers.append(choose_answer(rankings, config, top_k=count, min_score=min_score, accepted_only=searched))
             state.record(question, answers[-1])
         return answers
 
@@ -97,7 +111,7 @@ class Reader:
         """Hold the dialogs side by side, so that their first turns share batches, then their second, and so on."""
         documents = self.processor.tokenize_documents([dialog.document for dialog in dialogs])
         states = [
-            DialogState({0: document}, [(turn, 0) for turn in dialog.history], live=True)
+            DialogState(WholeDocuments({0: document}), [(turn, 0) for turn in dialog.history], live=True)
             for dialog, document in zip(dialogs, documents, strict=True)
         ]
         answers: list[list[Answer]] = [[] for _ in dialogs]

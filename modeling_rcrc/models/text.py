@@ -106,3 +106,9 @@ def sentences_around(text: str, start: int, end: int) -> tuple[int, int]:
             right = found.start()
             break
     return start - len(text[left:start].lstrip()), end + len(text[end:right].rstrip())
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """Where each sentence starts and ends."""
+    edges = [0, *(edge for found in _SENTENCE_BREAK.finditer(text) for edge in found.span()), len(text)]
+    return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]

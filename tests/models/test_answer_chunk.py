@@ -12,6 +12,7 @@ from modeling_rcrc import AnswerChunkConfig, AnswerChunkProcessor, InputError, T
 from modeling_rcrc.models.dialog_state import DialogState
 from modeling_rcrc.models.processing_base import Query
 from modeling_rcrc.models.reader import Reader
+from modeling_rcrc.models.sources import WholeDocuments
 from modeling_rcrc.models.windows import cut_windows
 from tests.tiny import DIALOGS, FAMILIES, REVIEW, TOKENIZER_KINDS, build, dialog, save_encoder
 
@@ -38,7 +39,7 @@ def ask_oracle(processor, document, first, last, question="what?", **options):
             values[:, 0] += 5
         return logits
 
-    state = DialogState({0: processor.tokenize_documents([document])[0]})
+    state = DialogState(WholeDocuments({0: processor.tokenize_documents([document])[0]}))
     return Reader(processor, forward, batch_tokens=512).reply([(state, question)], **options)[0]
 
 
@@ -175,7 +176,9 @@ def test_the_best_logit_on_a_special_token_is_never_chosen(eager, token):
         logits = 50.0 * (batch["input_ids"] == special) + 5.0 * (batch["input_ids"] == fan)
         return {"start_logits": logits, "end_logits": logits}
 
-    asked = [(DialogState({0: text}), "what?") for text in processor.tokenize_documents([REVIEW, "The fan."])]
+    asked = [
+        (DialogState(WholeDocuments({0: text})), "what?") for text in processor.tokenize_documents([REVIEW, "The fan."])
+    ]
     assert [answer["answer"] for answer in Reader(processor, forward, batch_tokens=512).reply(asked)] == ["fan"] * 2
 
 

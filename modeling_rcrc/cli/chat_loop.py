@@ -1,0 +1,81 @@
+"""The prompt of `rcrc chat`: questions, and the commands that correct and save a dialog."""
+
+from contextlib import suppress
+
+from rich.console import Console
+from rich.text import Text
+
+from ..models.conversation import Conversation
+from ..models.errors import InputError
+from ..serving.labels import LabelFile
+from .display import print_answer, printable
+
+_HELP = """\
+Ask a question, or type:
+  /fix WORDS  the last answer should have been these words of the text
+  /none       the last question has no answer in the text
+  /undo       forget the last turn
+  /save       all answers so far are right: add them to the --save file, and start a new dialog
+  /reset      start a new dialog
+  /quit       leave, as Ctrl-D does"""
+
+
+class Chat:
+    """Answers go to standard output, and all else to standard error."""
+
+    def __init__(self, conversation: Conversation, labels: LabelFile | None, *, as_json: bool) -> None:
+        self._conversation = conversation
+        self._labels = labels
+        self._as_json = as_json
+        self._console = Console(stderr=True)
+
+    def run(self) -> None:
+        self._say(_HELP)
+        try:
+            while (line := self._console.input("[cyan]> [/]").strip()) != "/quit":
+                try:
+                    self._obey(line)
+                except InputError as error:
+                    self._say(printable(str(error)), "red")
+        except (EOFError, KeyboardInterrupt):
+            self._console.print()
+        self._end_dialog()
+
+    def _obey(self, line: str) -> None:
+        conversation = self._conversation
+        match line.split(maxsplit=1):
+            case []:
+                return
+            case ["/fix", quote]:
+                print_answer(conversation.correct(quote), conversation.documents, as_json=self._as_json)
+            case ["/none"]:
+                print_answer(conversation.correct(None), conversation.documents, as_json=self._as_json)
+            case ["/undo"]:
+                conversation.undo()
+            case ["/save"] if self._labels is None:
+                raise InputError("There is no file to save to. Start the chat with --save FILE.jsonl.")
+            case ["/save"]:
+                self._end_dialog(confirmed=True)
+            case ["/reset"]:
+                self._end_dialog()
+            case [word, *_] if word.startswith("/"):
+                self._say(_HELP)
+            case _:
+                print_answer(conversation.ask(line), conversation.documents, as_json=self._as_json)
+
+    def _end_dialog(self, *, confirmed: bool = False) -> None:
+        """A model's answer becomes a label only if the user says that it is right. A correction always does."""
+        turns = len(self._conversation.history)
+        if self._labels and turns:
+            confirmed = confirmed or len(self._conversation.corrected) == turns or self._confirms()
+            saved = self._labels.add(self._conversation, confirmed=confirmed)
+            self._say(printable(f"Saved {saved} of {turns} turns in {self._labels.path}."))
+        self._conversation.reset()
+
+    def _confirms(self) -> bool:
+        with suppress(EOFError, KeyboardInterrupt):
+            return self._console.input(Text("Are all the answers right? [y/N] ")).strip().lower() in ("y", "yes")
+        return False
+
+    def _say(self, message: str, style: str = "dim") -> None:
+        self._console.print(Text(message, style))

@@ -1,0 +1,61 @@
+"""What to search reviews for, given an English question and the dialog before it."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from bm25s.stopwords import STOPWORDS_EN_PLUS
+from Stemmer import Stemmer
+
+from ..data.lexicon import FOLLOW_UP_WORDS, IMPLIED_ASPECTS, VAGUE_WORDS
+
+# Terms that stand for one another: a text that has any of them speaks of the concept.
+Concept = frozenset[str]
+
+_STOP_WORDS = frozenset(STOPWORDS_EN_PLUS) | {"could", "would", "may", "might", "u", "n", "ca", "wo"}
+# Chinese and Japanese set no spaces, so there each character is a term.
+_WORD = re.compile(r"[^\W_\u3040-\u30ff\u3400-\u9fff]+|[\u3040-\u30ff\u3400-\u9fff]")
+# "It" may be the last topic, or the product. "That", unless it opens a clause, is the last topic.
+_PRONOUN = re.compile(r"\b(?:its?|this|they|these|those|them)\b")
+_LOOKS_BACK = re.compile(r"(?:\b(?:is|was|does|did|do|can|will|of|for|about|with)|'s) that\b|\bthat\W*$")
+
+
+class Search(NamedTuple):
+    """`wanted` is what the question asks about, and empty for a bare follow-up. `topic` only breaks ties."""
+
+    wanted: list[Concept]
+    topic: list[Concept]
+
+
+def terms(text: str) -> list[str]:
+    """The stems of the words of `text`, less its function words."""
+    return [_stem(word) for word in _WORD.findall(text.casefold()) if word not in _STOP_WORDS]
+
+
+def plan_search(question: str, earlier: Sequence[str] = ()) -> Search:
+    """Say what `question` is about, after the `earlier` questions of its dialog."""
+    wanted = _concepts(question)
+    latest = next((found for past in reversed(earlier) if (found := _concepts(past))), [])
+    topic = [concept for concept in latest if concept not in wanted]
+    lowered = question.casefold()
+    if wanted and _LOOKS_BACK.search(lowered):
+        return Search(wanted + topic, [])
+    if not wanted and (_PRONOUN.search(lowered) or not earlier) and "why" not in lowered:
+        wanted = [frozenset([term]) for term in dict.fromkeys(terms(question))]  # "is it good?" has nothing better
+    return Search(wanted, topic if _PRONOUN.search(lowered) else [])
+
+
+def _concepts(question: str) -> list[Concept]:
+    telling = [term for term in terms(question) if term not in _UNTELLING]
+    return list(dict.fromkeys(_RELATED.get(term, frozenset([term])) for term in telling))
+
+
+@lru_cache(maxsize=2**17)
+def _stem(word: str) -> str:
+    return Stemmer("english", 0).stemWord(word)  # threads cannot share a stemmer
+
+
+_UNTELLING = frozenset(map(_stem, VAGUE_WORDS | FOLLOW_UP_WORDS))
+_ASPECTS = [frozenset(map(_stem, (aspect.split()[0], *words))) for aspect, words in IMPLIED_ASPECTS.items()]
+_RELATED = {term: concept for concept in _ASPECTS for term in concept}

@@ -1,0 +1,89 @@
+import pytest
+
+from modeling_rcrc import InputError, load_dialogs
+from modeling_rcrc.serving.labels import LabelFile
+from tests.tiny import REVIEW, assert_same_answer
+
+
+def test_later_turns_build_on_a_correction_and_not_on_an_undone_turn(eager, arch):
+    qa = eager(arch)
+    chat = qa.conversation(REVIEW)
+    chat.ask("how is the fan?")
+    assert chat.correct("IS  loud")["answer"] == "is loud"
+    chat.ask("who won?")
+    chat.correct(None)
+    chat.undo()
+    assert chat.corrected == {0}
+    assert_same_answer(chat.ask("why?"), qa(question="why?", context=REVIEW, history=[("how is the fan?", "is loud")]))
+
+
+def test_a_correction_prefers_whole_words_and_a_failed_one_changes_nothing(eager):
+    chat = eager("chunk").conversation("The noise is low, and there is no fan.")
+    with pytest.raises(InputError, match="No question"):
+        chat.correct("no")
+    first = chat.ask("a fan?")
+    with pytest.raises(InputError, match="not in the text"):
+        chat.correct("silent")
+    assert (chat.history, chat.corrected) == ([("a fan?", first)], set())
+    assert chat.correct("no")["start"] == 31
+
+
+def test_turns_are_kept_with_the_review_that_they_quote(eager, tmp_path):
+    reviews = {"a": "The fan is loud because it is small.", "b": "The keys are soft."}
+    chat = eager("chunk").conversation(reviews)
+    for question, quote in [("fan?", "loud"), ("why?", "it is small"), ("keys?", "soft")]:
+        chat.ask(question)
+        chat.correct(quote)
+    tempted = chat.ask("who won?")["document"]
+    chat.correct(None)
+    assert LabelFile(tmp_path / "labels.jsonl").add(chat, confirmed=True) == 4
+
+    dialogs = load_dialogs(tmp_path / "labels.jsonl")
+    assert [(turn.answer, dialog.document) for dialog in dialogs for turn in dialog.turns] == [
+        ("loud", reviews["a"]),
+        ("it is small", reviews["a"]),
+        ("soft", reviews["b"]),
+        ("", reviews[tempted]),
+    ]
+    assert [(turn.answer, turn.start) for turn in dialogs[1].history] == [("loud", None), ("it is small", None)]
+
+
+@pytest.mark.parametrize(
+    ("ending", "questions"),
+    [("/save\n", ["fan?", "why?"]), ("/quit\ny\n", ["fan?", "why?"]), ("/reset\nn\n", ["why?"]), ("", ["why?"])],
+)
+def test_chat_saves_what_was_confirmed_or_corrected(rcrc, review, checkpoint, tmp_path, ending, questions):
+    out = tmp_path / "new" / "labels.jsonl"
+    rcrc("chat", review, "--model", checkpoint(), "--save", out, stdin=f"fan?\nwhy?\n/fix it is small\n{ending}")
+    (dialog,) = load_dialogs(out)
+    assert [turn.question for turn in dialog.turns] == questions
+    assert (dialog.turns[-1].answer, dialog.document) == ("it is small", REVIEW)
+    assert len(dialog.history + dialog.turns) == 2
+
+
+def test_labels_are_appended_and_train_and_calibrate_read_them(rcrc, review, labels, checkpoint, tmp_path):
+    before = load_dialogs(labels)
+    labels.write_text(labels.read_text().rstrip())
+    typed = "fan?\n/fix loud\nwho won?\n/none\n/save\n"
+    rcrc("chat", review, "--model", checkpoint(), "--save", labels, stdin=typed * 2)
+    *kept, first, second = load_dialogs(labels)
+    assert kept == before
+    assert [turn.answer for turn in first.turns] == ["loud", ""]
+    assert first.id != second.id
+    rcrc("calibrate", labels, "--model", checkpoint(), "--output", tmp_path / "calibrated")
+    rcrc("train", "--train", labels, "--model", checkpoint(), "--max-steps", 1, "--output", tmp_path / "trained")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("reviews.jsonl", '{"text": "Fast."}\n', "expected CoQA"),
+        ("labels.json", "", r"\.jsonl"),
+        ("labels.jsonl", '[{"document": "a", "turns": [{"question": "b", "answer": "a"}]}]', "JSON Lines"),
+    ],
+)
+def test_a_file_that_appending_would_spoil_is_refused(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        LabelFile(tmp_path / name)
+    assert (tmp_path / name).read_text() == text
