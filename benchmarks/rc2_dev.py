@@ -16,13 +16,23 @@ from modeling_rcrc import Dialog, load_dialogs
 from modeling_rcrc.data.dialogs import write_dialogs
 
 DEV_SHARE = 0.2
+DOMAINS = ("laptop", "rest")
+
+
+def split_domain(domain: str, data: Path | None) -> tuple[list[Dialog], list[Dialog]]:
+    sources = [data / domain / f"{name}.json" if data else f"rc2-{domain}:{name}" for name in ("train", "dev")]
+    return split([dialog for source in sources for dialog in load_dialogs(source)])
+
+
+def review_key(review: str) -> str:
+    return re.sub(r"\W", "", review.lower())
 
 
 def split(dialogs: list[Dialog], seed: int = 0) -> tuple[list[Dialog], list[Dialog]]:
     """Draw whole reviews for dev, with odds in proportion to their length, until it has its share of the turns."""
     by_review = defaultdict(list)
     for dialog in dialogs:
-        by_review[re.sub(r"\W", "", dialog.document.lower())].append(dialog)
+        by_review[review_key(dialog.document)].append(dialog)
     reviews, rng = sorted(by_review), random.Random(seed)
     wanted = DEV_SHARE * count_turns(dialogs)
     dev: list[Dialog] = []
@@ -44,10 +54,8 @@ def main() -> None:
     args = parser.parse_args()
 
     print("| file | dialogs | turns | median words in a review |\n|---|---|---|---|")
-    for domain in ("laptop", "rest"):
-        sources = [args.data / domain / f"{s}.json" if args.data else f"rc2-{domain}:{s}" for s in ("train", "dev")]
-        pooled = [dialog for source in sources for dialog in load_dialogs(source)]
-        for name, dialogs in zip(("train", "dev"), split(pooled), strict=True):
+    for domain in DOMAINS:
+        for name, dialogs in zip(("train", "dev"), split_domain(domain, args.data), strict=True):
             write_dialogs(args.output / f"{domain}-{name}.jsonl", dialogs)
             words = statistics.median(len(dialog.document.split()) for dialog in dialogs)
             print(f"| {domain}-{name} | {len(dialogs)} | {count_turns(dialogs)} | {words:.0f} |")

@@ -21,10 +21,12 @@ from .models.modeling_flow import SlidingBertFlowQA
 from .models.pipeline import TASK
 from .models.processing_answer_chunk import AnswerChunkProcessor
 from .models.processing_flow import SlidingBertFlowQAProcessor
-from .serving.loading import DEFAULT_MODEL, load_pipeline
+from .serving.loading import load_pipeline
+from .training.presets import SQUAD_READER
 
 if TYPE_CHECKING:
     from .data.builder import PretuningBuilder
+    from .serving.review_index import ReviewIndex
     from .training.trainer import RcrcTrainer
 
 __all__ = [
@@ -38,6 +40,7 @@ __all__ = [
     "InputError",
     "PretuningBuilder",
     "RcrcTrainer",
+    "ReviewIndex",
     "SlidingBertFlowQA",
     "SlidingBertFlowQAConfig",
     "SlidingBertFlowQAProcessor",
@@ -46,8 +49,12 @@ __all__ = [
     "load_pipeline",
 ]
 
-# These import `Trainer` or `datasets`, which answering questions does not need.
-_LAZY = {"PretuningBuilder": ".data.builder", "RcrcTrainer": ".training.trainer"}
+# These import `datasets`, `Trainer` or `bm25s`, which answering questions about a document does not need.
+_LAZY = {
+    "PretuningBuilder": ".data.builder",
+    "RcrcTrainer": ".training.trainer",
+    "ReviewIndex": ".serving.review_index",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -65,6 +72,6 @@ PIPELINE_REGISTRY.register_pipeline(
     TASK,
     pipeline_class=ConversationalQAPipeline,
     pt_model=AutoModelForQuestionAnswering,
-    default={"model": (DEFAULT_MODEL, "main")},
+    default={"model": (SQUAD_READER, "main")},
     type="text",
 )

@@ -6,13 +6,12 @@ from typing import Any, Literal, get_args
 import torch
 from transformers import pipeline
 
+from ..hub.adapter import DEFAULT_MODEL, is_adapter, load_adapter
 from ..hub.publishing import ConversationalQAPipeline
-from ..models.configuration_base import stored_config
+from ..models.configuration_base import hub_options, stored_config
 from ..models.errors import InputError
 from ..models.modeling_answer_chunk import BertForAnswerChunkDetection
 from ..models.pipeline import TASK
-
-DEFAULT_MODEL = "deepset/tinyroberta-squad2"
 
 Backend = Literal["torch"]
 
@@ -28,7 +27,7 @@ def load_pipeline(
     """Load a model of this package, or a stock SQuAD checkpoint, as a `conversational-qa` pipeline.
 
     Args:
-        model: A folder or a name on the Hub. By default, `DEFAULT_MODEL`.
+        model: A folder or a name on the Hub. By default, the package's own adapter on its base from the Hub.
         backend: What runs the model.
         device: By default, an accelerator if there is one.
         trainable: Hold a stock checkpoint as a `BertForAnswerChunkDetection`, whose config can keep a calibration.
@@ -39,6 +38,11 @@ def load_pipeline(
     if isinstance(device, str):
         _check_device(device)
     name = str(model or DEFAULT_MODEL)
+    if is_adapter(name):
+        merged, processor = load_adapter(name, **hub_options(options | options.get("model_kwargs", {})))
+        if (dtype := options.pop("dtype", "auto")) not in (None, "auto"):  # `pipeline` leaves a loaded model as it is
+            merged.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
+        return pipeline(TASK, model=merged, tokenizer=processor.tokenizer, device=device, **options)
     stored = stored_config(name, options)
     classes = " ".join(stored.get("architectures") or ())
     stock = "encoder_config" not in stored

@@ -9,6 +9,7 @@ from typing import Any
 from transformers import TrainingArguments, set_seed
 
 from ..data.dialogs import load_dialogs
+from ..hub.adapter import as_checkpoint, is_adapter
 from ..models.configuration_base import stored_config
 from ..models.dialog import Dialog
 from ..models.errors import InputError
@@ -45,10 +46,11 @@ def fine_tune(
         lora: Train low-rank updates to the encoder, and merge them into the saved model.
         settings: As in a `Preset`, whose own they override.
     """
-    recipe = _choose_preset(preset, arch, model)
+    stored = stored_config(model) if model and not is_adapter(model) else {}
+    recipe = _choose_preset(preset, arch, stored.get("model_type"))
     start, given = model or recipe.model, dict(settings or {})
-    if recipe.arch == "flow" and (width := stored_config(start).get("position_size")) is not None:
-        given.setdefault("position_size", width)  # the shape of a flow checkpoint is not the preset's to change
+    if recipe.arch == "flow" and "position_size" in stored:
+        given.setdefault("position_size", stored["position_size"])  # a saved shape is not the preset's to change
     if lora:
         rate = "encoder_learning_rate" if "encoder_learning_rate" in recipe.settings else "learning_rate"
         given.setdefault(rate, LORA_LEARNING_RATE)
@@ -88,12 +90,14 @@ class _Stage:
     def run(self, start: str) -> dict[str, float]:
         args = self.arguments()
         set_seed(args.seed)  # before the new heads are drawn
-        model = MODELS[self.arch].from_pretrained(start, **self.settings.config)
+        with as_checkpoint(start) as checkpoint:
+            model = MODELS[self.arch].from_pretrained(checkpoint, **self.settings.config)
+            processor = processor_class(model).from_pretrained(checkpoint)
         train, dev = ([dialog for _, dialogs in sources for dialog in dialogs] for sources in (self.train, self.dev))
         trainer = RcrcTrainer(
             model,
             args,
-            processing_class=processor_class(model).from_pretrained(start),
+            processing_class=processor,
             train_dataset=train,
             eval_dataset=dev or None,
             **self.settings.trainer,
@@ -107,16 +111,15 @@ class _Stage:
         return record["scores"]
 
 
-def _choose_preset(name: str | None, arch: Architecture | None, model: str | None) -> Preset:
-    preset = find_preset(name or arch or _architecture_of(model), PRESETS)
+def _choose_preset(name: str | None, arch: Architecture | None, model_type: str | None) -> Preset:
+    preset = find_preset(name or arch or _architecture_of(model_type), PRESETS)
     if arch not in (None, preset.arch):
         raise InputError(f"The preset {name!r} is for the {preset.arch} architecture, not {arch}.")
     return preset
 
 
-def _architecture_of(model: str | None) -> Architecture:
+def _architecture_of(model_type: str | None) -> Architecture:
     """A checkpoint of this package goes on as what it is, rather than lose all but its encoder."""
-    model_type = stored_config(model)["model_type"] if model else None
     return next((arch for arch, known in MODELS.items() if known.config_class.model_type == model_type), "chunk")
 
 

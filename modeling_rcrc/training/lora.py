@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from peft import LoraConfig, LoraModel
+from peft.helpers import disable_input_dtype_casting
 from torch import nn
 from transformers import PreTrainedModel
 
-_RANK = 16
+RANK = 16
 # Updates that start at zero need about ten times the rate of full fine-tuning.
 LORA_LEARNING_RATE = 5e-4
 
@@ -17,6 +18,7 @@ def low_rank_updates(model: PreTrainedModel) -> Iterator[None]:
     """Inside the block, only updates to the encoder's linear layers and the heads train. Then they are merged in."""
     body = model.encoder.base_model
     targets = [name for name, part in body.named_modules() if isinstance(part, nn.Linear) and "pooler" not in name]
-    tuner = LoraModel(body, LoraConfig(r=_RANK, lora_alpha=2 * _RANK, target_modules=targets), "default")
-    yield
+    tuner = LoraModel(body, LoraConfig(r=RANK, lora_alpha=2 * RANK, target_modules=targets), "default")
+    with disable_input_dtype_casting(body):  # to fp32, which autocast would only undo
+        yield
     tuner.merge_and_unload()

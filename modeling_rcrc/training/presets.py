@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from ..hub.adapter import DEFAULT_MODEL
 from ..models.errors import InputError
 
 Architecture = Literal["chunk", "flow"]
@@ -26,7 +27,7 @@ class Preset:
     first_settings: Mapping[str, Any] = field(default_factory=dict)
 
 
-_SQUAD_READER = "deepset/tinyroberta-squad2"
+SQUAD_READER = "deepset/tinyroberta-squad2"
 _BERT = "google-bert/bert-base-uncased"
 _COQA = ("coqa:train",)
 
@@ -60,11 +61,11 @@ def _sliding_bert(*, summed: int, tuned: int = 0, accumulated: int, model: str =
 
 # An architecture's name is also that of its default preset.
 PRESETS = {
-    "chunk": Preset("chunk", _SQUAD_READER, _CHUNK),
+    "chunk": Preset("chunk", DEFAULT_MODEL, _CHUNK),
     "rcrc": _RCRC,
     "rcrc-coqa-first": replace(_RCRC, first=_COQA),
     # On a few thousand turns, learned positions cost F1: see the ablation in docs/flow.md.
-    "flow": Preset("flow", _SQUAD_READER, _FLOW | {"position_size": 0}),
+    "flow": Preset("flow", SQUAD_READER, _FLOW | {"position_size": 0}),
     "bert1-ag1": _sliding_bert(summed=1, accumulated=1),
     "bert4-ag1": _sliding_bert(summed=4, accumulated=1),
     "bert4-ag3": _sliding_bert(summed=4, accumulated=3),
@@ -81,7 +82,7 @@ PRESETS = {
 _PRETUNING = {"per_device_train_batch_size": 16, "max_steps": 1000, "learning_rate": 4e-5, "warmup_steps": 0.1}
 
 PRETUNING_PRESETS = {
-    "default": Preset("chunk", _SQUAD_READER, _PRETUNING),
+    "default": Preset("chunk", SQUAD_READER, _PRETUNING),
     "rcrc": Preset("chunk", _BERT, {**_RCRC.settings, "max_steps": 10_000}),
 }
 

@@ -1,6 +1,5 @@
 """What a model remembers of its training, for its card. It holds no local path."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from transformers import PreTrainedModel
@@ -14,8 +13,8 @@ _ARGUMENTS = ("learning_rate", "warmup_steps", "weight_decay", "max_grad_norm", 
 def record_stage(model: PreTrainedModel, **facts: Any) -> None:
     """Add a finished stage of training or calibration to the model's config."""
     earlier = model.config.training_stages or []
-    if not earlier and model.name_or_path and not Path(model.name_or_path).exists():
-        facts["base_model"] = model.name_or_path
+    if not earlier and model.hub_base:
+        facts["base_model"] = model.hub_base
     model.config.training_stages = [*earlier, facts]
 
 

@@ -25,8 +25,9 @@ for arch, folder in zip(sys.argv[2::2], sys.argv[3::2]):
     app(["publish", folder, f"me/{arch}-command"], standalone_mode=False)
     qa = load_pipeline(folder)
     qa.push_to_hub(f"{arch}-pipeline")
-    qa.model.push_to_hub(f"me/{arch}-parts")
     qa.reader.processor.push_to_hub(f"me/{arch}-parts")
+    assert type(qa.reader.processor).from_pretrained(f"me/{arch}-parts").config.conversational
+    qa.model.push_to_hub(f"me/{arch}-parts")
     args = TrainingArguments(sys.argv[1], hub_model_id=f"me/{arch}-trainer", push_to_hub=True, use_cpu=True)
     RcrcTrainer(qa.model, args, processing_class=qa.reader.processor).save_model()
 

@@ -1,0 +1,29 @@
+"""(RC)2's pre-tokenised text as people write it: "do n't" becomes "don't", and "great ." becomes "great."."""
+
+import re
+from bisect import bisect_left
+from dataclasses import replace
+
+from modeling_rcrc import Dialog, Turn
+
+_ADDED_SPACE = re.compile(r" (?=[.,!?;:%)\]]|n't\b|'(?:s|m|d|re|ve|ll)\b)|(?<=[(\[$#]) |(?<=\bcan) (?=not\b)", re.I)
+
+
+def detokenize(text: str) -> str:
+    return _ADDED_SPACE.sub("", text)
+
+
+def detokenize_dialog(dialog: Dialog) -> Dialog:
+    """Only spaces go, so every label keeps its characters."""
+    document = detokenize(dialog.document)
+    removed = [space.start() for space in _ADDED_SPACE.finditer(dialog.document)]
+
+    def move(turn: Turn) -> Turn:
+        turn = replace(turn, question=detokenize(turn.question), references=tuple(map(detokenize, turn.references)))
+        if turn.start is None or turn.end is None:
+            return replace(turn, answer=detokenize(turn.answer))
+        start, end = (offset - bisect_left(removed, offset) for offset in (turn.start, turn.end))
+        return replace(turn, start=start, end=end, answer=document[start:end] if turn.kind == "span" else turn.answer)
+
+    turns, history = (tuple(map(move, each)) for each in (dialog.turns, dialog.history))
+    return replace(dialog, document=document, turns=turns, history=history)
