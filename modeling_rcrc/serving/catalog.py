@@ -1,0 +1,63 @@
+"""What the page can be asked about: a text, or the products of a review file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from threading import Lock
+from typing import Self
+
+from ..data.corpus import Columns, is_plain_text, read_documents, read_products
+from ..models.dialog import DocumentId
+from ..models.errors import InputError
+from ..models.pipeline import Context
+
+
+class Catalog:
+    """Visitors can share one. A product is indexed when the first of them chooses it.
+
+    Attributes:
+        name: What the page calls the source. It is never a path.
+        products: Each product's documents. A text, or a file with no product column, has one product, named "".
+    """
+
+    def __init__(self, name: str, products: Mapping[str, Mapping[DocumentId, str]]) -> None:
+        self.name = name
+        self.products = products
+        self._contexts: dict[str, Context] = {}
+        self._lock = Lock()
+
+    @classmethod
+    def of_text(cls, name: str, text: str) -> Self:
+        if not text.strip():
+            raise InputError(f"{name} is empty.")
+        return cls(name, {"": {0: text}})
+
+    @classmethod
+    def read(
+        cls, path: str | Path, *, product: str | None = None, columns: Columns | None = None, skip_broken: bool = False
+    ) -> Self:
+        """Read a text file or a file of reviews: all its products, or only `product`."""
+        path = Path(path)
+        if is_plain_text(path):
+            return cls.of_text(path.name, read_documents(path, product=product)[0])
+        if product is None:
+            return cls(path.name, read_products(path, columns=columns, skip_broken=skip_broken))
+        reviews = read_documents(path, product=product, columns=columns, skip_broken=skip_broken)
+        return cls(path.name, {product: reviews})
+
+    def context(self, product: str) -> Context:
+        """What a conversation about `product` reads."""
+        if product not in self.products:
+            raise InputError(f"{self.name} has no reviews of the product {product!r}. Choose one from the list.")
+        with self._lock:
+            if product not in self._contexts:
+                self._contexts[product] = context_of(self.products[product])
+            return self._contexts[product]
+
+
+def context_of(documents: Mapping[DocumentId, str]) -> Context:
+    """One document is read whole for each question, and several are searched."""
+    if len(documents) == 1:
+        return documents
+    from .review_index import ReviewIndex  # imports bm25s, which a text does without
+
+    return ReviewIndex(documents)
