@@ -10,9 +10,11 @@ from .calibrate import calibrate
 from .chat import chat
 from .display import printable
 from .evaluate import evaluate
+from .page import serve
 from .pass_through import PassThroughCommand
 from .pretune import pretune
 from .publish import publish
+from .report import report
 from .score import score
 from .synthesize import synthesize
 from .train import train
@@ -23,8 +25,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (ask, chat, evaluate, score, synthesize, calibrate, publish):
+for command in (ask, chat, evaluate, score, report, synthesize, calibrate, publish):
     app.command()(command)
+app.command("app")(serve)
 for trainer in (train, pretune):
     app.command(cls=PassThroughCommand)(trainer)
 

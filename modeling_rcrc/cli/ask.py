@@ -6,11 +6,11 @@ from rich.console import Console
 from rich.text import Text
 from typer import Option
 
-from ..data.corpus import Columns
+from ..data.corpus import Columns, read_documents
+from ..serving.catalog import context_of
 from ..serving.loading import load_pipeline
 from . import corpus_options, options
 from .display import print_answer, printable
-from .opening import read_context
 
 
 def ask(
@@ -30,11 +30,11 @@ def ask(
 ) -> None:
     """Ask questions, each in the light of those before it."""
     columns = Columns(product=product_column, review=review_column, review_id=id_column)
-    context = read_context(file, product, columns, skip_broken=skip_broken)
+    documents = read_documents(file, product=product, columns=columns, skip_broken=skip_broken)
     pipeline = load_pipeline(model, backend=backend, device=device)
-    conversation = pipeline.conversation(context, top_k=top_k, min_score=min_score)
+    conversation = pipeline.conversation(context_of(documents), top_k=top_k, min_score=min_score)
     for question in questions:
         answer = conversation.ask(question)
         if not as_json:
             Console(soft_wrap=True).print(Text(f"> {printable(question)}", "cyan"))
-        print_answer(answer, conversation.documents, as_json=as_json)
+        print_answer(answer, documents, as_json=as_json)

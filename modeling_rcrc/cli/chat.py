@@ -1,11 +1,11 @@
 """`rcrc chat`: a dialog at the terminal."""
 
-from ..data.corpus import Columns
+from ..data.corpus import Columns, read_documents
+from ..serving.catalog import context_of
 from ..serving.labels import LabelFile
 from ..serving.loading import load_pipeline
 from . import corpus_options, options
 from .chat_loop import Chat
-from .opening import read_context
 
 
 def chat(
@@ -25,8 +25,8 @@ def chat(
 ) -> None:
     """Ask questions one after another, and see each answer highlighted in its sentence."""
     columns = Columns(product=product_column, review=review_column, review_id=id_column)
-    context = read_context(file, product, columns, skip_broken=skip_broken)
+    documents = read_documents(file, product=product, columns=columns, skip_broken=skip_broken)
     labels = LabelFile(save) if save else None
     pipeline = load_pipeline(model, backend=backend, device=device)
-    conversation = pipeline.conversation(context, top_k=top_k, min_score=min_score)
+    conversation = pipeline.conversation(context_of(documents), top_k=top_k, min_score=min_score)
     Chat(conversation, labels, as_json=as_json).run()
