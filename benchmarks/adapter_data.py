@@ -8,7 +8,7 @@ from random import Random
 
 from negations import negation
 from public_data import ShopperQuestion
-from review_text import detokenize, detokenize_dialog
+from review_text import detokenize, detokenize_dialog, stands_alone
 
 from modeling_rcrc import Dialog, Turn
 from modeling_rcrc.models.dialog_state import seen_from
@@ -16,7 +16,6 @@ from modeling_rcrc.models.sources import Passage
 from modeling_rcrc.models.text import sentence_spans, sentences_around
 from modeling_rcrc.serving.search_terms import plan_search, terms
 
-_REFERS_BACK = re.compile(r"\b(?:that|those|them|one|ones|then|else|other|why)\b")
 _LONGEST_QUOTE = 28
 
 
@@ -55,7 +54,7 @@ class ReviewExamples:
     def vary(self, dialog: Dialog) -> Iterator[Dialog]:
         for place, turn in enumerate(dialog.turns):
             history, luck = self._blur(dialog.turns[:place], dialog.document), self.rng.random()
-            if _stands_alone(turn) and luck < 0.3:
+            if stands_alone(turn.question) and luck < 0.3:
                 history = [] if place and luck < 0.15 else self.history_from_elsewhere()
             varied = example(dialog.document, turn, history)
             if self._is_specific(turn) and self.rng.random() < 0.5:
@@ -83,7 +82,7 @@ class ReviewExamples:
         return [Turn(turn.question, turn.answer, turn.kind) for turn in turns]
 
     def _is_specific(self, turn: Turn) -> bool:
-        return _stands_alone(turn) and not self.implied.issuperset(self._topic(turn.question))
+        return stands_alone(turn.question) and not self.implied.issuperset(self._topic(turn.question))
 
     def _topic(self, question: str) -> set[str]:
         return set().union(*plan_search(question, ["?"]).wanted) & set(terms(question))
@@ -173,10 +172,6 @@ def factual_example(dialog: Dialog, rng: Random) -> Dialog | None:
     before, after = rng.choice([150, 300, 600]), rng.choice([100, 200, 500])
     start, end = sentences_around(text, max(turn.start - before, 0), min(turn.end + after, len(text)))
     return cut(example(text, turn, history), start, end)
-
-
-def _stands_alone(turn: Turn) -> bool:
-    return bool(plan_search(turn.question, ["?"]).wanted) and not _REFERS_BACK.search(turn.question.lower())
 
 
 def _capitalize(text: str) -> str:

@@ -8,7 +8,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from modeling_rcrc import Dialog, load_dialogs
+from modeling_rcrc import Answer, Dialog, Turn, load_dialogs
+from modeling_rcrc.scoring import turn_f1
+
+SUBJQA_DOMAINS = ("electronics", "grocery", "restaurants")
 
 _OPEN_DOMAINS = ("wikipedia", "gutenberg", "cnn")
 _NO_ANSWER = "ANSWERNOTFOUND"
@@ -65,6 +68,17 @@ class SubjectiveQuestion(NamedTuple):
     review: str
     spans: list[tuple[int, int]]
     aspects: str
+
+    @property
+    def turn(self) -> Turn:
+        quotes = tuple(self.review[start:end] for start, end in self.spans)
+        return Turn(self.question, quotes[0], "span", *self.spans[0], references=quotes)
+
+    def f1(self, answer: str) -> float:
+        return turn_f1("coqa", self.turn, answer or None)
+
+    def overlaps(self, answer: Answer) -> bool:
+        return answer["kind"] == "span" and any(a < answer["end"] and answer["start"] < b for a, b in self.spans)
 
 
 def subjqa(file: Path) -> list[SubjectiveQuestion]:

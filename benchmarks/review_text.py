@@ -1,15 +1,23 @@
-"""(RC)2's pre-tokenised text as people write it: "do n't" becomes "don't", and "great ." becomes "great."."""
+"""(RC)2's text: its pre-tokenised form as people would write it, and which of its questions are follow-ups."""
 
 import re
 from bisect import bisect_left
 from dataclasses import replace
 
 from modeling_rcrc import Dialog, Turn
+from modeling_rcrc.serving.search_terms import plan_search
 
 _ADDED_SPACE = re.compile(r" (?=[.,!?;:%)\]]|n't\b|'(?:s|m|d|re|ve|ll)\b)|(?<=[(\[$#]) |(?<=\bcan) (?=not\b)", re.I)
+_REFERS_BACK = re.compile(r"\b(?:that|those|them|one|ones|then|else|other|why)\b", re.I)
+
+
+def stands_alone(question: str) -> bool:
+    """Whether a question names a topic, and has no word that points to an earlier turn."""
+    return bool(plan_search(question, ["?"]).wanted) and not _REFERS_BACK.search(question)
 
 
 def detokenize(text: str) -> str:
+    """Turn `I do n't .` into `I don't.`"""
     return _ADDED_SPACE.sub("", text)
 
 

@@ -1,0 +1,103 @@
+"""Answer quality over 1, 100 and 1,000 reviews, beside Haystack. A repeated command goes on where it stopped.
+
+    python benchmarks/many_reviews.py DATA OUTPUT [--split dev] [--haystack PYTHON]
+
+PYTHON is that of an environment with haystack-ai and transformers-haystack.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import time
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from experiment import once
+from review_cases import Case, rc2_cases, subjqa_cases
+from review_text import stands_alone
+
+from modeling_rcrc import ConversationalQAPipeline, ReviewIndex, load_pipeline
+from modeling_rcrc.scoring import turn_f1
+from modeling_rcrc.training.presets import SQUAD_READER
+
+SIZES = (1, 100, 1000)
+
+# For each turn: the answer, the places of the reviews that were read, and the seconds taken.
+Results = list[list[dict[str, Any]]]
+
+
+class RecordingIndex(ReviewIndex):
+    def search(self, *args: Any) -> Any:
+        self.found = super().search(*args)
+        return self.found
+
+
+def ours(qa: ConversationalQAPipeline, cases: Sequence[Case]) -> Results:
+    results = []
+    for case in cases:
+        index = RecordingIndex(case.reviews)
+        chat = qa.conversation(index)
+        results.append([])
+        for turn in case.turns:
+            started = time.perf_counter()
+            answer = chat.ask(turn.question)["answer"]
+            results[-1].append({"answer": answer, "read": list(index.found), "seconds": time.perf_counter() - started})
+    return results
+
+
+def haystack(python: str, cases: Sequence[Case]) -> Results:
+    asked = [{"reviews": case.reviews, "questions": [turn.question for turn in case.turns]} for case in cases]
+    command = [python, str(Path(__file__).with_name("haystack_peer.py")), SQUAD_READER]
+    return json.loads(
+        subprocess.run(command, input=json.dumps(asked).encode(), stdout=subprocess.PIPE, check=True).stdout
+    )
+
+
+def summarize(cases: Sequence[Case], results: Results) -> list[str]:
+    rows = [
+        (turn, result, case.gold, turn_f1("coqa", turn, result["answer"] or None), place)
+        for case, answers in zip(cases, results, strict=True)
+        for place, (turn, result) in enumerate(zip(case.turns, answers, strict=True))
+    ]
+    return [
+        _percent(gold in result["read"] for turn, result, gold, *_ in rows if turn.kind != "unknown"),
+        _percent(f1 for turn, _, _, f1, _ in rows if turn.kind != "unknown"),
+        _percent(f1 for turn, _, _, f1, place in rows if place and not stands_alone(turn.question)),
+        _percent(f1 for turn, _, _, f1, _ in rows if turn.kind == "unknown"),
+        f"{statistics.mean(result['seconds'] for _, result, *_ in rows):.2f}",
+    ]
+
+
+def _percent(values: Iterable[float]) -> str:
+    values = list(values)
+    return f"{100 * statistics.mean(map(float, values)):.1f} ({len(values)})" if values else ""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--split", choices=["dev", "test"], default="test")
+    parser.add_argument("--haystack", metavar="PYTHON")
+    parser.add_argument("--model")
+    args = parser.parse_args()
+
+    systems = {"ReviewIndex": (partial(ours, load_pipeline(args.model)), SIZES)}
+    if args.haystack:
+        systems["Haystack"] = partial(haystack, args.haystack), SIZES[-1:]
+    print("| questions | system | reviews | recall | answerable F1 | follow-up F1 | abstention | seconds a turn |")
+    print("|---|---|---|---|---|---|---|---|")
+    for system, (answer, sizes) in systems.items():
+        for size in sizes:
+            sets = subjqa_cases(args.data, args.split, size) | {"(RC)2": rc2_cases(args.data, args.split, size)}
+            for name, cases in sets.items():
+                results = once(args.output / f"{system}-{name}-{size}.json", partial(answer, cases))
+                reviews = statistics.median(len(case.reviews) for case in cases)
+                print(f"| {name} | {system} | {reviews:.0f} | {' | '.join(summarize(cases, results))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
