@@ -20,6 +20,22 @@ IMPLIED_ASPECTS = {
     "taste": _words("delicious tasty bland flavorful yummy tasteless"),
 }
 
+# Other names of an aspect.
+ASPECT_NAMES = {
+    "price": _words("cost value money"),
+    "appearance": _words("design"),
+    "noise": _words("loud"),
+    "taste": _words("flavor flavour"),
+    "screen": _words("display"),
+    "sound": _words("audio"),
+    "trackpad": _words("touchpad"),
+    "processor": _words("cpu"),
+    "memory": _words("ram"),
+    "shipping": _words("delivery"),
+    "service": _words("staff waiter waitress"),
+    "atmosphere": _words("ambience ambiance vibe"),
+}
+
 # Aspects that any review speaks of, whatever its words.
 WHOLE_PRODUCT = frozenset(_words("product item unit device purchase place quality stuff experience"))
 

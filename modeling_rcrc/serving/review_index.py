@@ -17,8 +17,9 @@ from .search_terms import Concept, Search, plan_search, terms
 
 # BM25 shortlists reviews, and their best sentences decide which are read.
 _SHORTLIST = 30
-# In characters: what is read of a review among several, and of one that is read alone.
+# In characters: what is read of a review among several, of the one last quoted, and of one that is read alone.
 _PASSAGE = 280
+_LAST_QUOTED = 600
 _ALONE = 2400
 _TOPIC_WEIGHT = 0.3
 # Log-odds taken from a passage's answers: for each e-fold of passages read, and if it has none of the question's terms.
@@ -75,13 +76,12 @@ class ReviewIndex:
         chosen = sorted(reviews, key=lambda name: (name != last, -best[name][0]))[: self.passages]
 
         wanted = {concept: weights[concept] for concept in search.wanted}
-        size = max(_ALONE // len(chosen) ** 2, _PASSAGE) if chosen else 0
         passages = {}
         for name in chosen:
             review, (weight, centre) = reviews[name], best[name]
-            if name == last and not (wanted and weight):
+            if name == last and (search.looks_back or not weight):
                 centre = review.holding(offset)
-            kept = review.around(centre, size)
+            kept = review.around(centre, max(_ALONE // len(chosen) ** 2, _LAST_QUOTED if name == last else _PASSAGE))
             # Each passage is one more chance of a made-up answer, and among many reviews some match by accident.
             prior = -_CROWD_PENALTY * math.log(len(chosen))
             if wanted and len(self._ids) > 1:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 from Stemmer import Stemmer
 
-from ..data.lexicon import FOLLOW_UP_WORDS, IMPLIED_ASPECTS, VAGUE_WORDS
+from ..data.lexicon import ASPECT_NAMES, FOLLOW_UP_WORDS, IMPLIED_ASPECTS, VAGUE_WORDS
 
 # Terms that stand for one another: a text that has any of them speaks of the concept.
 Concept = frozenset[str]
@@ -17,15 +17,21 @@ _STOP_WORDS = frozenset(STOPWORDS_EN_PLUS) | {"could", "would", "may", "might", 
 # Chinese and Japanese set no spaces, so there each character is a term.
 _WORD = re.compile(r"[^\W_\u3040-\u30ff\u3400-\u9fff]+|[\u3040-\u30ff\u3400-\u9fff]")
 # "It" may be the last topic, or the product. "That", unless it opens a clause, is the last topic.
-_PRONOUN = re.compile(r"\b(?:its?|this|they|these|those|them)\b")
+_PRONOUN = re.compile(r"\b(?:its?|this|they|these|those|them|product)\b")
 _LOOKS_BACK = re.compile(r"(?:\b(?:is|was|does|did|do|can|will|of|for|about|with)|'s) that\b|\bthat\W*$")
 
 
 class Search(NamedTuple):
-    """`wanted` is what the question asks about, and empty for a bare follow-up. `topic` only breaks ties."""
+    """
+    Attributes:
+        wanted: What the question asks about. Empty for a bare follow-up.
+        topic: What an earlier question asked about, which only breaks ties.
+        looks_back: Whether the question is about the last answer.
+    """
 
     wanted: list[Concept]
     topic: list[Concept]
+    looks_back: bool
 
 
 def terms(text: str) -> list[str]:
@@ -40,10 +46,11 @@ def plan_search(question: str, earlier: Sequence[str] = ()) -> Search:
     topic = [concept for concept in latest if concept not in wanted]
     lowered = question.casefold()
     if wanted and _LOOKS_BACK.search(lowered):
-        return Search(wanted + topic, [])
-    if not wanted and (_PRONOUN.search(lowered) or not earlier) and "why" not in lowered:
+        return Search(wanted + topic, [], looks_back=True)
+    pronoun = _PRONOUN.search(lowered)
+    if not wanted and (pronoun or not earlier) and "why" not in lowered:
         wanted = [frozenset([term]) for term in dict.fromkeys(terms(question))]  # "is it good?" has nothing better
-    return Search(wanted, topic if _PRONOUN.search(lowered) else [])
+    return Search(wanted, topic if pronoun else [], looks_back=not wanted)
 
 
 def _concepts(question: str) -> list[Concept]:
@@ -56,6 +63,9 @@ def _stem(word: str) -> str:
     return Stemmer("english", 0).stemWord(word)  # threads cannot share a stemmer
 
 
-_UNTELLING = frozenset(map(_stem, VAGUE_WORDS | FOLLOW_UP_WORDS))
-_ASPECTS = [frozenset(map(_stem, (aspect.split()[0], *words))) for aspect, words in IMPLIED_ASPECTS.items()]
+_UNTELLING = frozenset(map(_stem, VAGUE_WORDS | FOLLOW_UP_WORDS | {"product", "overall"}))
+_ASPECTS = [
+    frozenset(map(_stem, (aspect.split()[0], *IMPLIED_ASPECTS.get(aspect, ()), *ASPECT_NAMES.get(aspect, ()))))
+    for aspect in IMPLIED_ASPECTS | ASPECT_NAMES
+]
 _RELATED = {term: concept for concept in _ASPECTS for term in concept}
