@@ -14,7 +14,7 @@ from modeling_rcrc import Dialog, Turn
 from modeling_rcrc.models.dialog_state import seen_from
 from modeling_rcrc.models.sources import Passage
 from modeling_rcrc.models.text import sentence_spans, sentences_around
-from modeling_rcrc.serving.search_terms import plan_search, terms
+from modeling_rcrc.serving.search_terms import concepts, terms
 
 _LONGEST_QUOTE = 28
 
@@ -47,8 +47,9 @@ class ReviewExamples:
                 if turn.kind == "span":
                     answered.update(terms(turn.question))
                     named.update(self.terms[dialog.document].intersection(terms(turn.question)))
-        # Reviews tell of "price" or "laptop" without the word. Where "keyboard" is missing, so is the answer.
+        # Reviews tell of "price" or "food" without the word. Where "keyboard" is missing, so is the answer.
         self.implied = {term for term, count in answered.items() if named[term] < 0.75 * count}
+        self.implied |= set(terms("food dish laptop computer machine restaurant place recommend quality work"))
         self.questions = [turn.question for dialog in dialogs for turn in dialog.turns if self._is_specific(turn)]
 
     def vary(self, dialog: Dialog) -> Iterator[Dialog]:
@@ -85,10 +86,10 @@ class ReviewExamples:
         return stands_alone(turn.question) and not self.implied.issuperset(self._topic(turn.question))
 
     def _topic(self, question: str) -> set[str]:
-        return set().union(*plan_search(question, ["?"]).wanted) & set(terms(question))
+        return set().union(*concepts(question)) & set(terms(question))
 
     def _is_silent_on(self, document: str, question: str) -> bool:
-        wanted = plan_search(question).wanted
+        wanted = concepts(question)
         return all(concept.isdisjoint(self.terms[document]) for concept in wanted if not concept <= self.implied)
 
     def _blur(self, history: Sequence[Turn], document: str) -> list[Turn]:
@@ -168,6 +169,8 @@ def factual_example(dialog: Dialog, rng: Random) -> Dialog | None:
     # The earlier turns have lost some of their history, so they serve less often.
     *history, turn = turns[: len(turns) - (len(turns) > 1 and rng.random() < 0.4)]
     if turn.start is None or turn.end is None or not 0 < len(turn.answer.split()) <= 15:
+        return None
+    if turn is not turns[-1] and text.count(turn.answer) > 1:  # only the last turn comes with offsets
         return None
     before, after = rng.choice([150, 300, 600]), rng.choice([100, 200, 500])
     start, end = sentences_around(text, max(turn.start - before, 0), min(turn.end + after, len(text)))

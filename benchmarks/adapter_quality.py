@@ -64,7 +64,11 @@ def negated(qa: ConversationalQAPipeline, reviews: list[str]) -> dict[str, float
     arounds = [[text[start:end] for start, end in sentence_spans(text)][:2] for text in rng.choices(reviews, k=200)]
     cases = [negation(rng, around, held_out=True) for around in arounds]
     answers = qa([{"question": turn.question, "context": document} for document, turn in cases])
-    kept = [bool(_NEGATION.search(answer["answer"])) for answer in answers if answer["kind"] == "span"]
+    kept = [
+        bool(_NEGATION.search(answer["answer"]))
+        for (_, turn), answer in zip(cases, answers, strict=True)
+        if answer["kind"] == "span" and answer["evidence"] and turn.answer in answer["evidence"]
+    ]
     return {
         "negation: the quote keeps it, %": 100 * sum(kept) / len(cases),
         "negation: the quote drops it, %": 100 * (len(kept) - sum(kept)) / len(cases),
@@ -101,6 +105,7 @@ def main() -> None:
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--model")
     args = parser.parse_args()
+    output = args.output / f"{args.split}-{Path(args.model or 'default').name}"
     data, split = args.data, args.split
 
     pipelines = {"adapter": load_pipeline(args.model), "base": load_pipeline(SQUAD_READER)}
@@ -108,14 +113,14 @@ def main() -> None:
         name: split_domain(name, data / "rc2")[1] if split == "dev" else load_dialogs(data / f"rc2/{name}/test.json")
         for name in DOMAINS
     }
-    report_rc2(pipelines["adapter"], domains, args.output)
+    report_rc2(pipelines["adapter"], domains, output)
 
     reviews = [detokenize_dialog(dialog).document for dialog in domains["laptop"]]
     measures = {"subjqa": (subjective, data, split), "factual": (factual, data), "negation": (negated, reviews)}
     print("\n| measure | default model | its base |\n|---|---|---|")
     for name, (measure, *inputs) in measures.items():
         ours, base = (
-            once(args.output / f"{name}-{who}.json", partial(measure, qa, *inputs)) for who, qa in pipelines.items()
+            once(output / f"{name}-{who}.json", partial(measure, qa, *inputs)) for who, qa in pipelines.items()
         )
         for row in ours:
             print(f"| {row} | {ours[row]:.1f} | {base[row]:.1f} |", flush=True)

@@ -26,7 +26,7 @@ for case in json.load(sys.stdin):
         found = retriever.run(query=question)["documents"]
         answers = reader.run(query=question, documents=found)["answers"]
         best = max(answers, key=lambda answer: answer.score).data if answers else None
-        read = [int(document.id) for document in found]
+        read = [(int(document.id), 0, len(document.content)) for document in found]
         results[-1].append({"answer": best or "", "read": read, "seconds": time.perf_counter() - started})
     store.delete_documents([document.id for document in documents])  # stores keep their documents in a global
 json.dump(results, sys.stdout)

@@ -19,13 +19,13 @@ from experiment import once
 from review_cases import Case, rc2_cases, subjqa_cases
 from review_text import stands_alone
 
-from modeling_rcrc import ConversationalQAPipeline, ReviewIndex, load_pipeline
+from modeling_rcrc import ConversationalQAPipeline, ReviewIndex, Turn, load_pipeline
 from modeling_rcrc.scoring import turn_f1
 from modeling_rcrc.training.presets import SQUAD_READER
 
 SIZES = (1, 100, 1000)
 
-# For each turn: the answer, the places of the reviews that were read, and the seconds taken.
+# For each turn: the answer, the place, start and end of each passage read, and the seconds taken.
 Results = list[list[dict[str, Any]]]
 
 
@@ -44,7 +44,8 @@ def ours(qa: ConversationalQAPipeline, cases: Sequence[Case]) -> Results:
         for turn in case.turns:
             started = time.perf_counter()
             answer = chat.ask(turn.question)["answer"]
-            results[-1].append({"answer": answer, "read": list(index.found), "seconds": time.perf_counter() - started})
+            read = [(place, start, end) for place, (start, end, _) in index.found.items()]
+            results[-1].append({"answer": answer, "read": read, "seconds": time.perf_counter() - started})
     return results
 
 
@@ -63,12 +64,18 @@ def summarize(cases: Sequence[Case], results: Results) -> list[str]:
         for place, (turn, result) in enumerate(zip(case.turns, answers, strict=True))
     ]
     return [
-        _percent(gold in result["read"] for turn, result, gold, *_ in rows if turn.kind != "unknown"),
+        _percent(_was_read(turn, gold, result["read"]) for turn, result, gold, *_ in rows if turn.kind != "unknown"),
         _percent(f1 for turn, _, _, f1, _ in rows if turn.kind != "unknown"),
-        _percent(f1 for turn, _, _, f1, place in rows if place and not stands_alone(turn.question)),
+        _percent(
+            f1 for turn, _, _, f1, place in rows if place and turn.kind != "unknown" and not stands_alone(turn.question)
+        ),
         _percent(f1 for turn, _, _, f1, _ in rows if turn.kind == "unknown"),
         f"{statistics.mean(result['seconds'] for _, result, *_ in rows):.2f}",
     ]
+
+
+def _was_read(turn: Turn, gold: int, read: list[tuple[int, int, int]]) -> bool:
+    return any(place == gold and start < turn.end and turn.start < end for place, start, end in read)
 
 
 def _percent(values: Iterable[float]) -> str:
@@ -84,6 +91,7 @@ def main() -> None:
     parser.add_argument("--haystack", metavar="PYTHON")
     parser.add_argument("--model")
     args = parser.parse_args()
+    output = args.output / f"{args.split}-{Path(args.model or 'default').name}"
 
     systems = {"ReviewIndex": (partial(ours, load_pipeline(args.model)), SIZES)}
     if args.haystack:
@@ -94,7 +102,7 @@ def main() -> None:
         for size in sizes:
             sets = subjqa_cases(args.data, args.split, size) | {"(RC)2": rc2_cases(args.data, args.split, size)}
             for name, cases in sets.items():
-                results = once(args.output / f"{system}-{name}-{size}.json", partial(answer, cases))
+                results = once(output / f"{system}-{name}-{size}.json", partial(answer, cases))
                 reviews = statistics.median(len(case.reviews) for case in cases)
                 print(f"| {name} | {system} | {reviews:.0f} | {' | '.join(summarize(cases, results))} |", flush=True)
 

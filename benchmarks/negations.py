@@ -1,4 +1,4 @@
-"""Questions whose answer turns on a negation, made from templates. No word or frame is in both halves."""
+"""Questions whose answer turns on a negation, made from templates. The held-out half has other words and sentences."""
 
 from random import Random
 

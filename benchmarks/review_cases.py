@@ -10,7 +10,7 @@ from rc2_dev import split_domain
 from review_text import detokenize_dialog, stands_alone
 
 from modeling_rcrc import Turn, load_dialogs
-from modeling_rcrc.serving.search_terms import plan_search, terms
+from modeling_rcrc.serving.search_terms import concepts, terms
 
 QUESTIONS_A_DOMAIN = 30
 DIALOGS_A_DOMAIN = 20
@@ -67,7 +67,7 @@ def review_pool(data: Path, domain: str) -> dict[str, set[str]]:
 
 def _rarest(question: str, data: Path, domain: str) -> frozenset[str]:
     pool = review_pool(data, domain).values()
-    return min(plan_search(question).wanted, key=lambda concept: sum(not concept.isdisjoint(each) for each in pool))
+    return min(concepts(question), key=lambda concept: sum(not concept.isdisjoint(each) for each in pool))
 
 
 def _silent_on(unwanted: set[str], data: Path, domain: str, seed: int) -> list[str]:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from dataclasses import replace
 
 from modeling_rcrc import Dialog, Turn
-from modeling_rcrc.serving.search_terms import plan_search
+from modeling_rcrc.serving.search_terms import concepts
 
 _ADDED_SPACE = re.compile(r" (?=[.,!?;:%)\]]|n't\b|'(?:s|m|d|re|ve|ll)\b)|(?<=[(\[$#]) |(?<=\bcan) (?=not\b)", re.I)
 _REFERS_BACK = re.compile(r"\b(?:that|those|them|one|ones|then|else|other|why)\b", re.I)
@@ -13,7 +13,7 @@ _REFERS_BACK = re.compile(r"\b(?:that|those|them|one|ones|then|else|other|why)\b
 
 def stands_alone(question: str) -> bool:
     """Whether a question names a topic, and has no word that points to an earlier turn."""
-    return bool(plan_search(question, ["?"]).wanted) and not _REFERS_BACK.search(question)
+    return bool(concepts(question)) and not _REFERS_BACK.search(question)
 
 
 def detokenize(text: str) -> str:

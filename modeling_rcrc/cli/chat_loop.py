@@ -6,13 +6,14 @@ from rich.console import Console
 from rich.text import Text
 
 from ..models.conversation import Conversation
+from ..models.dialog import Answer
 from ..models.errors import InputError
 from ..serving.labels import LabelFile
 from .display import print_answer, printable
 
 _HELP = """\
 Ask a question, or type:
-  /fix WORDS  the last answer should have been these words of the text
+  /fix WORDS  the last answer should have been these words of the text; /fix @ID WORDS names the review
   /none       the last question has no answer in the text
   /undo       forget the last turn
   /save       all answers so far are right: add them to the --save file, and start a new dialog
@@ -39,7 +40,8 @@ class Chat:
                     self._say(printable(str(error)), "red")
         except (EOFError, KeyboardInterrupt):
             self._console.print()
-        self._end_dialog()
+        finally:
+            self._end_dialog()
 
     def _obey(self, line: str) -> None:
         conversation = self._conversation
@@ -47,9 +49,9 @@ class Chat:
             case []:
                 return
             case ["/fix", quote]:
-                print_answer(conversation.correct(quote), conversation.documents, as_json=self._as_json)
+                self._show(self._fix(quote))
             case ["/none"]:
-                print_answer(conversation.correct(None), conversation.documents, as_json=self._as_json)
+                self._show(conversation.correct(None))
             case ["/undo"]:
                 conversation.undo()
             case ["/save"] if self._labels is None:
@@ -61,7 +63,16 @@ class Chat:
             case [word, *_] if word.startswith("/"):
                 self._say(_HELP)
             case _:
-                print_answer(conversation.ask(line), conversation.documents, as_json=self._as_json)
+                self._show(conversation.ask(line))
+
+    def _fix(self, quote: str) -> Answer:
+        for name in self._conversation.documents:
+            if quote.startswith(prefix := f"@{name} "):
+                return self._conversation.correct(quote.removeprefix(prefix), name)
+        return self._conversation.correct(quote)
+
+    def _show(self, answer: Answer) -> None:
+        print_answer(answer, self._conversation.documents, as_json=self._as_json)
 
     def _end_dialog(self, *, confirmed: bool = False) -> None:
         """A model's answer becomes a label only if the user says that it is right. A correction always does."""

@@ -49,7 +49,10 @@ def dialog_to_record(dialog: Dialog, number: int) -> Record:
 
 
 def _turn(record: Record, document: str, style: Style, default_id: str | None) -> Turn:
-    """A `default_id` of `None` marks a turn of history: it is not scored, and may quote another document."""
+    """A `default_id` of `None` marks a turn of history: it is not scored, and may quote another document.
+
+    Such a quote has its kind and no offsets, so that it is not placed where its words happen to stand in this one.
+    """
     question = required(record, "question", str)
     answer = optional(record, "answer", str) or ""
     start, end = optional(record, "start", int), optional(record, "end", int)
@@ -61,7 +64,7 @@ def _turn(record: Record, document: str, style: Style, default_id: str | None) -
     elif kind != "span":
         answer = kind
         _check_rationale(document, start, end)
-    elif default_id is not None or start is not None or answer in document:
+    elif default_id is not None or start is not None or (answer in document and not record.get("kind")):
         start, end = _quote_offsets(document, answer, start, end)
         answer = document[start:end]
     references = texts(record, "references") or (() if default_id is None else (answer or UNKNOWN_TEXT[style],))
@@ -71,8 +74,9 @@ def _turn(record: Record, document: str, style: Style, default_id: str | None) -
 
 def _turn_record(turn: Turn, style: Style, default_id: str | None) -> Record:
     record = {field.name: getattr(turn, field.name) for field in fields(turn)} | {"references": list(turn.references)}
+    quotes_elsewhere = default_id is None and turn.kind == "span" and turn.start is None
     defaults = {
-        "kind": kind_of(turn.answer, turn.start),
+        "kind": None if quotes_elsewhere else kind_of(turn.answer, turn.start),
         "start": None,
         "end": turn.start + len(turn.answer) if turn.kind == "span" and turn.start is not None else None,
         "yesno": None,

@@ -3,6 +3,7 @@
 import re
 import reprlib
 from collections.abc import Mapping
+from typing import Any
 
 from .decoding import quoted_answer, unknown_answer
 from .dialog import Answer, DocumentId
@@ -55,8 +56,8 @@ class Conversation:
     def correct(self, quote: str | None, document: DocumentId | None = None) -> Answer:
         """Replace the last answer with `quote`, or with unknown if that is `None`. Later turns build on it.
 
-        Letter case and white space need not match. The answers that were given, the latest first, say where to look:
-        in their documents before any other, and at the occurrence nearest to them.
+        Letter case and white space need not match. The answer and its alternatives say where to look: in their
+        documents before any other, and at the nearest occurrence. Elsewhere, the quote must be in one document only.
 
         Returns:
             The new answer, with a score of 1. What it replaced is among its `alternatives`.
@@ -78,17 +79,20 @@ class Conversation:
     def _find(self, quote: str, document: DocumentId | None) -> Answer:
         if document is not None and document not in self.documents:
             raise InputError(f"There is no document {document!r}.")
-        near: dict[DocumentId, int] = {}
-        for given in (each for _, answer in reversed(self.history) for each in _quotes(answer)):
-            if given["document"] is not None:
-                near.setdefault(given["document"], given["start"] or 0)
+        near: dict[Any, int] = {}
+        for given in _quotes(self.history[-1][1]):
+            near.setdefault(given["document"], given["start"] or 0)
         words = r"\s+".join(map(re.escape, quote.split()))
         # Whole words first, so that "no" is not found in "noise".
         for pattern in (re.compile(each, re.IGNORECASE) for each in (rf"(?<!\w){words}(?!\w)", words)):
-            for name in [*near, *self.documents] if document is None else [document]:
-                if places := [found.span() for found in pattern.finditer(self.documents[name])]:
-                    _, start, end = min((abs(start - near.get(name, 0)), start, end) for start, end in places)
-                    return quoted_answer(name, self.documents[name], start, end, 1.0)
+            names = self.documents if document is None else [document]
+            holding = [name for name in names if pattern.search(self.documents[name])]
+            likely = [name for name in near if name in holding][:1] or holding
+            if len(likely) > 1:
+                raise InputError(f"{reprlib.repr(quote)} stands in {len(likely)} documents. Name one, or quote more.")
+            for name in likely:
+                found = min(pattern.finditer(self.documents[name]), key=lambda at: abs(at.start() - near.get(name, 0)))
+                return quoted_answer(name, self.documents[name], *found.span(), 1.0)
         raise InputError(f"{reprlib.repr(quote)} is not in the text. Give the words as they stand there.")
 
 

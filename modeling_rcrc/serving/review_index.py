@@ -17,10 +17,9 @@ from .search_terms import Concept, Search, plan_search, terms
 
 # BM25 shortlists reviews, and their best sentences decide which are read.
 _SHORTLIST = 30
-# In characters: what is read of a review among several, of the one last quoted, and of one that is read alone.
-_PASSAGE = 280
+# In characters: what the reviews that are read share among them, and the least for the one that was last quoted.
+_READ_FOR_EACH_PASSAGE = 400
 _LAST_QUOTED = 600
-_ALONE = 2400
 _TOPIC_WEIGHT = 0.3
 # Log-odds taken from a passage's answers: for each e-fold of passages read, and if it has none of the question's terms.
 _CROWD_PENALTY = 1.0
@@ -70,18 +69,19 @@ class ReviewIndex:
         search = plan_search(question, [turn.question for turn, _ in turns])
         last, offset = next(((name, turn.start or 0) for turn, name in reversed(turns) if name is not None), (None, 0))
         weights, scores = self._score(search)
-        shortlist = [] if last is not None and not search.wanted else self._shortlist(scores, search)
+        shortlist = [] if last is not None and not search.wanted else self._shortlist(scores)
         reviews = {name: Sentences(self.documents[name]) for name in [last, *shortlist] if name is not None}
         best = {name: review.best(weights) for name, review in reviews.items()}
         chosen = sorted(reviews, key=lambda name: (name != last, -best[name][0]))[: self.passages]
 
         wanted = {concept: weights[concept] for concept in search.wanted}
+        sizes = _share(_READ_FOR_EACH_PASSAGE * self.passages, {name: len(self.documents[name]) for name in chosen})
         passages = {}
         for name in chosen:
             review, (weight, centre) = reviews[name], best[name]
             if name == last and (search.looks_back or not weight):
                 centre = review.holding(offset)
-            kept = review.around(centre, max(_ALONE // len(chosen) ** 2, _LAST_QUOTED if name == last else _PASSAGE))
+            kept = review.around(centre, max(sizes[name], _LAST_QUOTED if name == last else 0))
             # Each passage is one more chance of a made-up answer, and among many reviews some match by accident.
             prior = -_CROWD_PENALTY * math.log(len(chosen))
             if wanted and len(self._ids) > 1:
@@ -99,12 +99,20 @@ class ReviewIndex:
             scores += share * found * (concept in search.wanted or scores > 0)
         return weights, scores
 
-    def _shortlist(self, scores: np.ndarray, search: Search) -> list[DocumentId]:
-        """The reviews that match best. Where there are only a few, or nothing to match, any may answer."""
-        open_to_all = len(scores) <= self.passages or not search.wanted
+    def _shortlist(self, scores: np.ndarray) -> list[DocumentId]:
+        """The reviews that match best. Where there are only a few, or none matches, any may answer."""
+        open_to_all = len(scores) <= self.passages or not scores.any()
         matching = np.arange(len(scores)) if open_to_all else np.flatnonzero(scores)
         ranked = matching[np.argsort(-scores[matching], kind="stable")]
         return [self._ids[index] for index in ranked[: max(_SHORTLIST, self.passages)]]
+
+
+def _share(budget: int, lengths: Mapping[DocumentId, int]) -> dict[DocumentId, int]:
+    """Divide `budget` evenly, and pass what a short review leaves to the longer ones."""
+    shares: dict[DocumentId, int] = {}
+    for name in sorted(lengths, key=lengths.__getitem__):
+        shares[name] = min(lengths[name], (budget - sum(shares.values())) // (len(lengths) - len(shares)))
+    return shares
 
 
 def _by_id(

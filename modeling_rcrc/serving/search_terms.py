@@ -41,8 +41,8 @@ def terms(text: str) -> list[str]:
 
 def plan_search(question: str, earlier: Sequence[str] = ()) -> Search:
     """Say what `question` is about, after the `earlier` questions of its dialog."""
-    wanted = _concepts(question)
-    latest = next((found for past in reversed(earlier) if (found := _concepts(past))), [])
+    wanted = concepts(question)
+    latest = next((found for past in reversed(earlier) if (found := concepts(past))), [])
     topic = [concept for concept in latest if concept not in wanted]
     lowered = question.casefold()
     if wanted and _LOOKS_BACK.search(lowered):
@@ -53,7 +53,8 @@ def plan_search(question: str, earlier: Sequence[str] = ()) -> Search:
     return Search(wanted, topic if pronoun else [], looks_back=not wanted)
 
 
-def _concepts(question: str) -> list[Concept]:
+def concepts(question: str) -> list[Concept]:
+    """What a question names, vague words aside."""
     telling = [term for term in terms(question) if term not in _UNTELLING]
     return list(dict.fromkeys(_RELATED.get(term, frozenset([term])) for term in telling))
 

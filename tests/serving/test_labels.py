@@ -28,12 +28,20 @@ def test_a_correction_prefers_whole_words_and_a_failed_one_changes_nothing(eager
     assert chat.correct("no")["start"] == 31
 
 
+def test_a_quote_that_stands_in_several_reviews_needs_an_id(rcrc, checkpoint, tmp_path):
+    (tmp_path / "reviews.csv").write_text("text\nThe fan is loud.\nThe keys are loud.\n")
+    words = ("chat", tmp_path / "reviews.csv", "--model", checkpoint(), "--min-score", 1, "--json")
+    result = rcrc(*words, stdin="keys?\n/fix loud\n/fix @1 loud\n")
+    assert "stands in 2 documents" in result.err
+    assert [(each["answer"], each["document"]) for each in result.records] == [("", None), ("loud", 1)]
+
+
 def test_turns_are_kept_with_the_review_that_they_quote(eager, tmp_path):
-    reviews = {"a": "The fan is loud because it is small.", "b": "The keys are soft."}
+    reviews = {"a": "The fan is loud because it is small.", "b": "The keys are soft and loud."}
     chat = eager("chunk").conversation(reviews)
     for question, quote in [("fan?", "loud"), ("why?", "it is small"), ("keys?", "soft")]:
         chat.ask(question)
-        chat.correct(quote)
+        chat.correct(quote, "a" if quote == "loud" else None)
     tempted = chat.ask("who won?")["document"]
     chat.correct(None)
     assert LabelFile(tmp_path / "labels.jsonl").add(chat, confirmed=True) == 4

@@ -41,7 +41,6 @@ FAN = answered("how is the fan?", "fan", "loud")
         ("How is the SCREEN?", {"screen", "screens"}),
         ("what do you think of the batteries?", {"battery"}),
         ("is it heavy?", {"light"}),
-        ("who won the match?", set()),
     ],
 )
 def test_a_question_finds_the_reviews_on_its_topic(index, question, expected):
@@ -75,7 +74,18 @@ def test_what_is_read_does_not_grow_with_the_reviews():
         assert all("fan" in many.documents[name][start:end] for name, (start, end, _) in passages.items())
         return sum(end - start for start, end, _ in passages.values())
 
-    assert characters(10) == characters(500) < 2000
+    assert characters(10) == characters(500) <= 2000
+
+
+def test_reviews_that_fit_are_read_whole():
+    reviews = [PADDING * 2, "Runs hot.", "Runs cool."]
+    assert ReviewIndex(reviews).search("which brand?")[0][:2] == (0, len(reviews[0].rstrip()))
+
+
+def test_reviews_that_match_nothing_are_read_with_less_trust(index):
+    matched, unmatched = (index.search(question).values() for question in ("a brown box?", "who won the match?"))
+    assert len(matched) == len(unmatched) == 5
+    assert max(passage.prior for passage in unmatched) < min(passage.prior for passage in matched)
 
 
 def test_a_few_reviews_are_read_whatever_their_words_and_repeats_count_once():
@@ -107,7 +117,7 @@ def test_alternatives_are_the_other_reviewers(eager, index):
     assert eager("chunk")(question="how is the screen?", context=index, top_k=1)["alternatives"] == []
 
 
-@pytest.mark.parametrize("reviews", [[], ["", " "], FILLER])
+@pytest.mark.parametrize("reviews", [[], ["", " "]])
 def test_with_nothing_to_read_the_answer_is_unknown(eager, reviews):
     assert eager("chunk").conversation(ReviewIndex(reviews)).ask("who won the match?")["kind"] == "unknown"
 
