@@ -95,6 +95,13 @@ def _json_values(text: str) -> Iterator[Any]:
         yield value
 
 
+def check_empty(folder: Path) -> None:
+    """Refuse an output folder that holds anything."""
+    with located(folder):
+        if folder.exists() and any(folder.iterdir()):
+            raise InputError("is not empty. Name a new or empty folder.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which replaces `path` only if the block succeeds."""

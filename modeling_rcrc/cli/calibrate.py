@@ -8,8 +8,7 @@ from rich.table import Table
 from typer import Argument, Option
 
 from ..data.dialogs import load_dialogs
-from ..json_files import replacing
-from ..models.errors import InputError
+from ..json_files import check_empty, replacing
 from ..serving.loading import load_pipeline
 from ..training.calibration import fit_calibration
 from ..training.evaluation import flat_scores
@@ -27,8 +26,7 @@ def calibrate(
     as_json: options.Json = False,
 ) -> None:
     """Refit when to answer unknown and what a score means, and show what each --min-score would give."""
-    if output.exists() and (output.is_file() or any(output.iterdir())):
-        raise InputError(f"{output} is not empty. Name a new or empty folder.")
+    check_empty(output)
     dialogs = load_dialogs(dev)
     pipeline = load_pipeline(model, device=device, trainable=True)
     reader = pipeline.reader

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 import pyarrow.compute
 import pyarrow.dataset
 
-from ..json_files import replacing
+from ..json_files import check_empty, replacing
 from ..models.errors import InputError
 from .builder import PretuningBuilder
 from .corpus import Columns
@@ -82,9 +82,8 @@ def synthesize(
         num_proc = min(os.cpu_count() or 1, _MAX_DEFAULT_PROCESSES)
     if num_proc < 1:
         raise InputError(f"num_proc must be at least 1, not {num_proc}.")
+    check_empty(Path(output))
     try:
-        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-            raise InputError(f"{output} already exists and is not an empty folder: choose another, or remove it.")
         with replacing(folder) as draft:
             cache = str(draft.with_name(f"{draft.name}.cache"))
             builder = PretuningBuilder(

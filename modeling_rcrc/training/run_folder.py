@@ -9,7 +9,7 @@ from typing import Any
 
 from transformers import PreTrainedModel, Trainer
 
-from ..json_files import located, write_json_lines
+from ..json_files import check_empty, write_json_lines
 from ..models.errors import InputError
 
 _MODEL_CONFIG = "config.json"
@@ -29,11 +29,10 @@ class RunFolder:
 
     def check_free(self) -> None:
         """Refuse a folder that holds anything but an unfinished run."""
-        with located(self.output):
-            if self.finished:
-                raise InputError("already holds a model. Name another folder, or delete it.")
-            if self.output.exists() and not self._record.exists() and any(self.output.iterdir()):
-                raise InputError("is not empty. Name a new or empty folder.")
+        if self.finished:
+            raise InputError(f"{self.output}: already holds a model. Name another folder, or delete it.")
+        if not self._record.exists():
+            check_empty(self.output)
 
     def claim(self, settings: Mapping[str, Any], data: Mapping[str, Iterable[object]]) -> None:
         """Record which run this is. Resuming another run's checkpoints would give a model that is neither."""

@@ -220,7 +220,7 @@ def test_mined_rows_fall_back_on_algorithm_1_and_keep_to_max_history(build):
 
 
 def test_a_folder_with_files_is_never_overwritten(files, tmp_path):
-    with pytest.raises(InputError, match="not an empty folder"):
+    with pytest.raises(InputError, match="is not empty"):
         synthesize(**files, output=tmp_path)
     assert sorted(tmp_path.iterdir()) == sorted(files.values())
 
