@@ -1,7 +1,10 @@
 import json
 import os
+import runpy
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -86,6 +89,31 @@ def test_train_mixes_formats_and_leaves_only_a_calibrated_model(rcrc, encoder, l
     assert saved["unknown_threshold"] == scores["unknown_threshold"]
     assert rcrc("evaluate", labels, "--model", out, "--json").records[0]["f1"] == scores["f1"]
     assert "already holds a model" in rcrc(*words, status=1).last_error
+
+
+def test_the_manuals_commands_for_the_papers_best_row_run(rcrc, coqa, quac, tmp_path, monkeypatch):
+    pytest.importorskip("en_core_web_sm")
+    root = Path(__file__).parents[2]
+    block = (root / "docs/flow.md").read_text().partition("## The paper's best row")[2].split("```")[1]
+    (_, script, *split), (_, *train), (_, *evaluate) = map(shlex.split, block.replace("\\\n", "").splitlines()[1:])
+    original = quac.read_text()
+    paragraphs = [json.loads(original.replace("bright", word))["data"][0] for word in ("bright", "yellow", "glossy")]
+    (tmp_path / "more.json").write_text(json.dumps({"data": paragraphs}))
+    files = {("coqa", "train"): coqa, ("quac", "train"): tmp_path / "more.json", ("quac", "validation"): quac}
+    monkeypatch.setattr("modeling_rcrc.data.dialogs.fetch_split", lambda *name: files[name])
+    monkeypatch.chdir(tmp_path)
+    Path("glove.840B.300d.txt").write_text("fan" + " 0.5" * 300)
+    torch.save(torch.nn.LSTM(300, 300, num_layers=2, bidirectional=True).state_dict(), "wmtlstm-8f474287.pth")
+
+    monkeypatch.setattr(sys, "argv", [script, *split, "--dev-dialogs", "1"])
+    runpy.run_path(str(root / script), run_name="__main__")
+    rcrc(*train, "--model", save_encoder("bert", tmp_path / "encoder", num_hidden_layers=4), *QUICK, *NARROW["flow"])
+    stages = config(tmp_path / "runs/sliding-bert")["training_stages"]
+    assert [(stage["train_sources"], stage["training_turns"]) for stage in stages] == [
+        (["coqa:train"], 2),
+        (["train.jsonl"], 4),
+    ]
+    assert 0 <= rcrc(*evaluate, "--json").records[0]["heq_q"] <= 100
 
 
 @pytest.mark.parametrize("preset", ["rcrc-coqa-first", "sliding-bert"])
