@@ -67,7 +67,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path, help="for the examples, the checkpoints and the merged model")
     parser.add_argument("--output", type=Path, default=Path(DEFAULT_MODEL))
-    parser.add_argument("--passes", type=int, default=4)
+    parser.add_argument("--passes", type=int, default=3)
     args = parser.parse_args()
 
     examples, dev = training_data(args.data, args.passes, Random(0))
