@@ -13,7 +13,7 @@ from modeling_rcrc import Turn, load_dialogs
 from modeling_rcrc.serving.search_terms import concepts, terms
 
 QUESTIONS_A_DOMAIN = 30
-DIALOGS_A_DOMAIN = 20
+DIALOGS_A_DOMAIN = 15
 # Whose reviews pass for those of an (RC)2 domain.
 _NEAREST = {"laptop": "electronics", "rest": "restaurants"}
 
