@@ -7,7 +7,7 @@ TORCH := torch==2.13.0
 
 demo: $(VENV)/.installed
 	$(BIN)/rcrc ask examples/review.txt -q "How is the screen?" -q "How is the keyboard?" \
-		-q "Why is the keyboard disappointing?" -q "How long does the battery last?" -q "Is there a webcam?"
+		-q "Why?" -q "How long does the battery last?" -q "Is there a webcam?"
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest

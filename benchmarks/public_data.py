@@ -20,7 +20,7 @@ _NO_ANSWER = "ANSWERNOTFOUND"
 def abg_coqa(data: Path, *, held_out: bool) -> list[Dialog]:
     """Unambiguous turns of the openly licensed domains, each after two turns of history. One story in six is held out.
 
-    Guo, Zhang, Reddy and Alikhani made it from CoQA.
+    Guo et al. made it from CoQA.
     """
     items = [
         item for file in sorted(data.glob("coqa/coqa_abg_*.json")) for item in json.loads(file.read_bytes())["data"]
@@ -53,7 +53,7 @@ class ShopperQuestion(NamedTuple):
 
 
 def epqa(data: Path) -> list[ShopperQuestion]:
-    """By Shen, Asai, Byrne and de Gispert."""
+    """By Shen et al."""
     by_label: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for row in _rows(data / "epqa/dev.csv"):
         if row["source"] == "review":
@@ -82,7 +82,7 @@ class SubjectiveQuestion(NamedTuple):
 
 
 def subjqa(file: Path) -> list[SubjectiveQuestion]:
-    """By Bjerva, Bhutani, Golshan, Tan and Augenstein. For measuring only: its terms do not allow more."""
+    """By Bjerva et al. For measuring only: its terms do not allow more."""
     questions: dict[str, SubjectiveQuestion] = {}
     for row in _rows(file):
         review, aspects = row["review"].removesuffix(f" {_NO_ANSWER}"), f"{row['query_asp']} {row['nn_asp']}"

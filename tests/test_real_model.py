@@ -2,12 +2,14 @@
 
 import json
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 
-from modeling_rcrc import load_dialogs, load_pipeline
+from modeling_rcrc import ReviewIndex, load_dialogs, load_pipeline
 from modeling_rcrc.cli import main
-from tests.tiny import build
+from modeling_rcrc.data.corpus import read_documents
+from tests.tiny import REVIEW, build
 
 KETTLE = "The kettle boils a litre of water in three minutes. Its lid is made of thin plastic."
 OTHERS = [
@@ -51,6 +53,40 @@ def test_an_off_topic_question_is_unknown_everywhere(qa, tmp_path, capsys):
     assert (printed["kind"], printed["answer"]) == ("unknown", "")
     for answer in (qa(**asked), qa([asked])[0], qa.conversation(KETTLE).ask(asked["question"])):
         assert answer == printed | {"score": pytest.approx(printed["score"], abs=1e-4)}
+
+
+def test_a_follow_up_depends_on_the_turn_before_it(qa):
+    review = "The fan is loud because it is small. The keyboard is awful because the keys stick."
+    for topic, opinion, reason in (("fan", "loud", "small"), ("keyboard", "awful", "keys stick")):
+        chat = qa.conversation(review)
+        assert chat.ask(f"How is the {topic}?")["answer"] == opinion
+        assert chat.ask("Why?")["answer"].endswith(reason)
+
+
+@pytest.mark.parametrize("negated", ["not waterproof", "isn't waterproof"])
+def test_a_quote_keeps_its_negation(qa, negated):
+    sentence = f"it {negated}" if "isn't" in negated else f"it is {negated}"
+    for review in (sentence, f"{REVIEW} Sadly, {sentence}."):
+        assert negated in qa(question="is it waterproof?", context=review)["answer"]
+
+
+def test_reviewers_who_disagree_are_both_quoted_and_a_follow_up_stays(qa):
+    reviews = read_documents(Path(__file__).parents[1] / "examples/reviews.csv", product="Lumen 14 laptop")
+    chat = qa.conversation(ReviewIndex(reviews))
+    first = chat.ask("Is the fan loud?")
+    assert {each["document"] for each in (first, *first["alternatives"])} == {"L02", "L06"}
+    chat.correct("loud", "L02")
+    assert "vents" in chat.ask("Why?")["answer"]
+    assert chat.ask("Who won the match?")["kind"] == "unknown"
+
+
+def test_training_starts_from_the_default_model(real_data, rcrc, labels, tmp_path):
+    rcrc("train", "--train", labels, "--max-steps", 1, "--save-strategy", "no", "--output", tmp_path / "mine")
+    chat = load_pipeline(tmp_path / "mine").conversation(REVIEW)
+    assert chat.ask("how is the fan?")["answer"].startswith("loud")
+    card = rcrc("publish", tmp_path / "mine", "me/mine", "--dry-run").out
+    assert "base_model: deepset/tinyroberta-squad2" in card
+    assert "reviewrc" in card
 
 
 def test_labels_on_real_reviews_cover_their_answers(qa, real_data):

@@ -21,7 +21,7 @@ from ..models.errors import InputError
 from ..models.modeling_answer_chunk import BertForAnswerChunkDetection
 from ..models.processing_answer_chunk import AnswerChunkProcessor
 
-DEFAULT_MODEL = "deepset/tinyroberta-squad2"
+DEFAULT_MODEL = str(Path(__file__).with_name("default_adapter"))
 
 _UPDATES = "adapter_model.safetensors"
 _HEADS = "heads.safetensors"

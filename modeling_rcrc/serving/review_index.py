@@ -21,9 +21,10 @@ _SHORTLIST = 30
 _READ_FOR_EACH_PASSAGE = 400
 _LAST_QUOTED = 600
 _TOPIC_WEIGHT = 0.3
-# Log-odds taken from a passage's answers: for each e-fold of passages read, and if it has none of the question's terms.
-_CROWD_PENALTY = 1.0
-_MISMATCH_PENALTY = 4.0
+# Log-odds taken from a passage's answers: for each e-fold of passages read, and, if it has none of the question's
+# terms, for each e-fold of reviews searched.
+_CROWD_PENALTY = 2.0
+_MISMATCH_PENALTY = 3.0
 
 
 class ReviewIndex:
@@ -84,8 +85,9 @@ class ReviewIndex:
             kept = review.around(centre, max(sizes[name], _LAST_QUOTED if name == last else 0))
             # Each passage is one more chance of a made-up answer, and among many reviews some match by accident.
             prior = -_CROWD_PENALTY * math.log(len(chosen))
-            if wanted and len(self._ids) > 1:
-                prior -= _MISMATCH_PENALTY * (1 - review.weight(kept, wanted) / sum(wanted.values()))
+            if wanted and name != last:
+                missing = max(1 - review.weight(kept, wanted) / sum(wanted.values()), 0)
+                prior -= _MISMATCH_PENALTY * math.log(len(self._ids)) * missing
             passages[name] = Passage(*review.characters(kept), prior)
         return passages
 

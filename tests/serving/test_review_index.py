@@ -57,9 +57,7 @@ def test_a_bare_follow_up_stays_with_the_last_review(index, question):
 
 
 def test_a_new_topic_searches_again(index):
-    passages = index.search("and the screen?", [FAN])
-    assert passages.keys() == {"fan", "screen", "screens"}
-    assert passages["fan"].prior < passages["screen"].prior == passages["screens"].prior
+    assert index.search("and the screen?", [FAN]).keys() == {"fan", "screen", "screens"}
 
 
 def test_a_pronoun_prefers_the_last_topic(index):
@@ -86,6 +84,13 @@ def test_reviews_that_match_nothing_are_read_with_less_trust(index):
     matched, unmatched = (index.search(question).values() for question in ("a brown box?", "who won the match?"))
     assert len(matched) == len(unmatched) == 5
     assert max(passage.prior for passage in unmatched) < min(passage.prior for passage in matched)
+
+
+def test_a_partial_match_is_trusted_less_among_more_reviews():
+    def prior(others):
+        return ReviewIndex(["The colours match.", *FILLER[:others]]).search("whose match scores?")[0].prior
+
+    assert 0 == prior(0) > prior(10) > prior(40)
 
 
 def test_a_few_reviews_are_read_whatever_their_words_and_repeats_count_once():
