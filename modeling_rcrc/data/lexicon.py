@@ -23,6 +23,7 @@ IMPLIED_ASPECTS = {
 # Other names of an aspect.
 ASPECT_NAMES = {
     "price": _words("cost value money"),
+    "weight": _words("weighs lbs kg kilo"),
     "appearance": _words("design"),
     "noise": _words("loud"),
     "taste": _words("flavor flavour"),
