@@ -57,13 +57,14 @@ def haystack(python: str, cases: Sequence[Case]) -> Results:
     )
 
 
-def summarize(cases: Sequence[Case], results: Results) -> list[str]:
+def print_row(name: str, system: str, cases: Sequence[Case], results: Results) -> None:
     rows = [
         (turn, result, case.gold, turn_f1("coqa", turn, result["answer"] or None), place)
         for case, answers in zip(cases, results, strict=True)
         for place, (turn, result) in enumerate(zip(case.turns, answers, strict=True))
     ]
-    return [
+    cells = [
+        f"{statistics.median(len(case.reviews) for case in cases):.0f}",
         _percent(_was_read(turn, gold, result["read"]) for turn, result, gold, *_ in rows if turn.kind != "unknown"),
         _percent(f1 for turn, _, _, f1, _ in rows if turn.kind != "unknown"),
         _percent(
@@ -72,6 +73,7 @@ def summarize(cases: Sequence[Case], results: Results) -> list[str]:
         _percent(f1 for turn, _, _, f1, _ in rows if turn.kind == "unknown"),
         f"{statistics.mean(result['seconds'] for _, result, *_ in rows):.2f}",
     ]
+    print(f"| {name} | {system} | {' | '.join(cells)} |", flush=True)
 
 
 def _was_read(turn: Turn, gold: int, read: list[tuple[int, int, int]]) -> bool:
@@ -93,18 +95,19 @@ def main() -> None:
     args = parser.parse_args()
     output = args.output / f"{args.split}-{Path(args.model or 'default').name}"
 
-    systems = {"ReviewIndex": (partial(ours, load_pipeline(args.model)), SIZES)}
-    if args.haystack:
-        systems["Haystack"] = partial(haystack, args.haystack), SIZES[-1:]
+    qa = load_pipeline(args.model)
     print("| questions | system | reviews | recall | answerable F1 | follow-up F1 | abstention | seconds a turn |")
     print("|---|---|---|---|---|---|---|---|")
-    for system, (answer, sizes) in systems.items():
-        for size in sizes:
-            sets = subjqa_cases(args.data, args.split, size) | {"(RC)2": rc2_cases(args.data, args.split, size)}
-            for name, cases in sets.items():
-                results = once(output / f"{system}-{name}-{size}.json", partial(answer, cases))
-                reviews = statistics.median(len(case.reviews) for case in cases)
-                print(f"| {name} | {system} | {reviews:.0f} | {' | '.join(summarize(cases, results))} |", flush=True)
+    for size in SIZES:
+        sets = subjqa_cases(args.data, args.split, size) | {"(RC)2": rc2_cases(args.data, args.split, size)}
+        results = {name: once(output / f"{name}-{size}.json", partial(ours, qa, cases)) for name, cases in sets.items()}
+        for name, cases in sets.items():
+            print_row(name, "ReviewIndex", cases, results[name])
+    # Haystack is slow, so it takes every second case of the largest size.
+    for name, cases in sets.items() if args.haystack else ():
+        theirs = once(output / f"{name}-haystack.json", partial(haystack, args.haystack, cases[::2]))
+        print_row(name, "ReviewIndex", cases[::2], results[name][::2])
+        print_row(name, "Haystack", cases[::2], theirs)
 
 
 if __name__ == "__main__":
