@@ -17,9 +17,11 @@ from .search_terms import Concept, Search, plan_search, terms
 
 # BM25 shortlists reviews, and their best sentences decide which are read.
 _SHORTLIST = 30
-# In characters: what the reviews that are read share among them, and the least for the one that was last quoted.
-_READ_FOR_EACH_PASSAGE = 400
-_LAST_QUOTED = 600
+# In characters: a turn's budget for each passage that it may read, what the question and its history take of that
+# before each passage, and the least that is read of the review last quoted.
+_BUDGET = 430
+_QUESTION = 150
+_LAST_QUOTED = 500
 _TOPIC_WEIGHT = 0.3
 # Log-odds taken from a passage's answers: for each e-fold of passages read, and, if it has none of the question's
 # terms, for each e-fold of reviews searched.
@@ -76,7 +78,8 @@ class ReviewIndex:
         chosen = sorted(reviews, key=lambda name: (name != last, -best[name][0]))[: self.passages]
 
         wanted = {concept: weights[concept] for concept in search.wanted}
-        sizes = _share(_READ_FOR_EACH_PASSAGE * self.passages, {name: len(self.documents[name]) for name in chosen})
+        budget = _BUDGET * self.passages - _QUESTION * len(chosen)
+        sizes = _share(budget, {name: len(self.documents[name]) for name in chosen})
         passages = {}
         for name in chosen:
             review, (weight, centre) = reviews[name], best[name]
