@@ -75,10 +75,11 @@ class ReviewIndex:
         shortlist = [] if last is not None and not search.wanted else self._shortlist(scores)
         reviews = {name: Sentences(self.documents[name]) for name in [last, *shortlist] if name is not None}
         best = {name: review.best(weights) for name, review in reviews.items()}
-        chosen = sorted(reviews, key=lambda name: (name != last, -best[name][0]))[: self.passages]
+        places = self.passages if last is None else max(self.passages, 2)  # or a dialog could never move on
+        chosen = sorted(reviews, key=lambda name: (name != last, -best[name][0]))[:places]
 
         wanted = {concept: weights[concept] for concept in search.wanted}
-        budget = _BUDGET * self.passages - _QUESTION * len(chosen)
+        budget = _BUDGET * places - _QUESTION * len(chosen)
         sizes = _share(budget, {name: len(self.documents[name]) for name in chosen})
         passages = {}
         for name in chosen:

@@ -58,6 +58,7 @@ def test_a_bare_follow_up_stays_with_the_last_review(index, question):
 
 def test_a_new_topic_searches_again(index):
     assert index.search("and the screen?", [FAN]).keys() == {"fan", "screen", "screens"}
+    assert ReviewIndex(REVIEWS, passages=1).search("and the battery?", [FAN]).keys() == {"fan", "battery"}
 
 
 def test_a_pronoun_prefers_the_last_topic(index):
