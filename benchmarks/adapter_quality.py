@@ -11,7 +11,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from experiment import once
+from experiment import f1_with_interval, once
 from negations import negation
 from public_data import SUBJQA_DOMAINS, abg_coqa, subjqa
 from rc2_dev import DOMAINS, split_domain
@@ -20,7 +20,6 @@ from review_text import detokenize_dialog
 from modeling_rcrc import ConversationalQAPipeline, Dialog, load_dialogs, load_pipeline
 from modeling_rcrc.models.dialog import HistoryMode
 from modeling_rcrc.models.text import sentence_spans
-from modeling_rcrc.scoring import f1_interval, predictions_from_answers, score_dialogs
 from modeling_rcrc.training.presets import SQUAD_READER
 from modeling_rcrc.training.reliability import reliability
 
@@ -29,9 +28,7 @@ _NEGATION = re.compile(r"\b(?:no|not|never|cannot)\b|n't\b")
 
 def rc2(qa: ConversationalQAPipeline, dialogs: list[Dialog], history: HistoryMode) -> dict[str, Any]:
     answers = qa.reader.answer_dialogs(dialogs, history=history)
-    predictions = predictions_from_answers(dialogs, answers)
-    f1 = [score_dialogs(dialogs, predictions)["f1"], *f1_interval(dialogs, predictions)]
-    return {"f1": f1, "answers": answers}
+    return {"f1": f1_with_interval(dialogs, answers), "answers": answers}
 
 
 def subjective(qa: ConversationalQAPipeline, data: Path, split: str) -> dict[str, float]:

@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 from ..data.dialogs import load_dialogs
 from ..models.dialog import HistoryMode
-from ..models.errors import InputError
 from ..scoring import f1_interval, predictions_from_answers, score_dialogs, write_predictions
 from ..scoring.predictions import common_style
 from ..serving.loading import load_pipeline
@@ -33,8 +32,8 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Answer labelled dialogs, and print the official scores with a 95% bootstrap interval of F1."""
-    if predictions and predictions.exists() and not overwrite:
-        raise InputError(f"{predictions} exists. Name another file, or add --overwrite.")
+    if predictions:
+        options.check_overwrite(predictions, overwrite=overwrite)
     dialogs = load_dialogs(file)[:limit]
     common_style(dialogs)  # what cannot be scored is refused before the long part
     process = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available())

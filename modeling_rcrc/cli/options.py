@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ..models.errors import InputError
 from ..serving.loading import Backend
 
 DocumentFile = Annotated[Path, Argument(help="A text file, or a file of reviews.")]
@@ -21,3 +22,8 @@ Device = Annotated[str | None, Option(help="Such as cpu or cuda:0.", show_defaul
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 RunOutput = Annotated[Path, Option(help="A new or empty folder. An interrupted run resumes in it.")]
 StartingModel = Annotated[str | None, Option(help="The checkpoint to start from.", show_default="the preset's")]
+
+
+def check_overwrite(path: Path, *, overwrite: bool) -> None:
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Name another file, or add --overwrite.")

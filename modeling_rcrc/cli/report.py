@@ -10,6 +10,7 @@ from ..data.dialogs import load_dialogs
 from ..models.errors import InputError
 from ..scoring import read_predictions
 from ..scoring.report import write_report
+from . import options
 from .display import printable
 
 
@@ -23,8 +24,7 @@ def report(
     """Write an error analysis of one or several prediction files, side by side, as one HTML file."""
     if output.resolve() in {path.resolve() for path in (Path(gold), *predictions)}:
         raise InputError(f"{output} is one of the inputs. Name another file.")
-    if output.exists() and not overwrite:
-        raise InputError(f"{output} exists. Name another file, or add --overwrite.")
+    options.check_overwrite(output, overwrite=overwrite)
     files = {_short_name(path, predictions): path for path in predictions}
     dialogs = load_dialogs(gold)
     predicted = {name: read_predictions(path, dialogs[0].style) for name, path in files.items()}

@@ -16,7 +16,7 @@ from .mined_strategy import MinedStrategy
 from .paper_strategy import PaperStrategy
 from .pretuning_corpus import PretuningCorpus
 from .synthesis_settings import SynthesisSettings
-from .synthesized import to_row
+from .synthesized import DATASET_NAME, to_row
 from .tables import Source, content_hash
 
 Strategy = Callable[[Pair, Random], Dialog]
@@ -58,7 +58,7 @@ class PretuningBuilder(datasets.ArrowBasedBuilder):
         self._skip_broken = skip_broken
         # `datasets` would key its cache by path and time, and so return old rows for edited input.
         recipe = repr((content_hash(qa), content_hash(reviews), self.settings, columns, skip_broken))
-        kwargs.setdefault("dataset_name", "rcrc_pretuning")
+        kwargs.setdefault("dataset_name", DATASET_NAME)
         super().__init__(hash=hashlib.sha256(recipe.encode()).hexdigest()[:16], **kwargs)
 
     @cached_property

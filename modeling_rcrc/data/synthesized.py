@@ -14,6 +14,7 @@ from ..models.errors import InputError
 
 FORMAT_VERSION = 1
 SUMMARY_FILE = "synthesis.json"
+DATASET_NAME = "rcrc_pretuning"  # `datasets` names the shards after it
 ROWS_FOLDER = "data"
 
 

@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 from shutil import copyfile
 
-from ..data.synthesized import ROWS_FOLDER, SUMMARY_FILE, SynthesizedDialogs
+from ..data.synthesized import DATASET_NAME, ROWS_FOLDER, SUMMARY_FILE, SynthesizedDialogs
 from ..json_files import located
 from ..models.errors import InputError
 from .uploading import CARD_FILE, Contents
 
-_SHARD_NAME = re.compile(r"rcrc_pretuning-train(-\d+-of-\d+)?\.parquet")
+_SHARD_NAME = re.compile(rf"{DATASET_NAME}-train(-\d+-of-\d+)?\.parquet")
 # Not after a word, a slash or a wildcard, where a slash continues a URL or a relative path.
 _ABSOLUTE_PATH = re.compile(r"(?:(?<![\w/.*])|(?<=file://))(?P<top>(?:~|/[\w.-]+|[A-Za-z]:)[/\\])[\w./\\-]+")
 

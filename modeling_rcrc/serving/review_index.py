@@ -61,9 +61,6 @@ class ReviewIndex:
         # The empty term keeps the vocabulary and each length above zero.
         self._bm25.index([["", *terms(self.documents[name])] for name in self._ids] or [[""]], show_progress=False)
 
-    def __len__(self) -> int:
-        return len(self.documents)
-
     def search(self, question: str, turns: PastTurns = ()) -> dict[DocumentId, Passage]:
         """Choose a passage of each review to read, the most promising first.
 

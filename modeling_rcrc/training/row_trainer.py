@@ -107,14 +107,15 @@ class RowTrainer(Trainer):
     def _plain_attention(self) -> Iterator[None]:
         """In bf16 on a CPU, the fused kernel's backward pass takes several times as long as plain matrix products."""
         encoder = self.model.encoder
-        slow = self.args.device.type == "cpu" and self.args.bf16 and encoder.config._attn_implementation == "sdpa"
-        if slow := slow and any(weight.requires_grad for weight in encoder.parameters()):
-            encoder.set_attn_implementation("eager")
+        fused = self.args.device.type == "cpu" and self.args.bf16 and encoder.config._attn_implementation == "sdpa"
+        if not (fused and any(weight.requires_grad for weight in encoder.parameters())):
+            yield
+            return
+        encoder.set_attn_implementation("eager")
         try:
             yield
         finally:
-            if slow:
-                encoder.set_attn_implementation("sdpa")
+            encoder.set_attn_implementation("sdpa")
 
     @contextmanager
     def _sparse_embedding_gradients(self) -> Iterator[None]:
