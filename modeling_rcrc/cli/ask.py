@@ -20,7 +20,8 @@ def ask(
     model: options.Model = None,
     top_k: options.TopK = None,
     min_score: options.MinScore = 0.0,
-    backend: options.BackendName = "torch",
+    backend: options.BackendName = "auto",
+    mode: options.ModeName = "full",
     device: options.Device = None,
     product_column: corpus_options.ProductColumn = None,
     review_column: corpus_options.ReviewColumn = None,
@@ -31,7 +32,7 @@ def ask(
     """Ask questions, each in the light of those before it."""
     columns = Columns(product=product_column, review=review_column, review_id=id_column)
     documents = read_documents(file, product=product, columns=columns, skip_broken=skip_broken)
-    pipeline = load_pipeline(model, backend=backend, device=device)
+    pipeline = load_pipeline(model, backend=backend, mode=mode, device=device)
     conversation = pipeline.conversation(context_of(documents), top_k=top_k, min_score=min_score)
     for question in questions:
         answer = conversation.ask(question)

@@ -28,7 +28,7 @@ def calibrate(
     """Refit when to answer unknown and what a score means, and show what each --min-score would give."""
     check_empty(output)
     dialogs = load_dialogs(dev)
-    pipeline = load_pipeline(model, device=device, trainable=True)
+    pipeline = load_pipeline(model, backend="torch", device=device, trainable=True)
     reader = pipeline.reader
     rankings = reader.rank_dialogs(dialogs)
     before = flat_scores(dialogs, reader.answer_rankings(rankings))

@@ -15,7 +15,8 @@ def chat(
     model: options.Model = None,
     top_k: options.TopK = None,
     min_score: options.MinScore = 0.0,
-    backend: options.BackendName = "torch",
+    backend: options.BackendName = "auto",
+    mode: options.ModeName = "full",
     device: options.Device = None,
     product_column: corpus_options.ProductColumn = None,
     review_column: corpus_options.ReviewColumn = None,
@@ -27,6 +28,6 @@ def chat(
     columns = Columns(product=product_column, review=review_column, review_id=id_column)
     documents = read_documents(file, product=product, columns=columns, skip_broken=skip_broken)
     labels = LabelFile(save) if save else None
-    pipeline = load_pipeline(model, backend=backend, device=device)
+    pipeline = load_pipeline(model, backend=backend, mode=mode, device=device)
     conversation = pipeline.conversation(context_of(documents), top_k=top_k, min_score=min_score)
     Chat(conversation, labels, as_json=as_json).run()

@@ -27,7 +27,8 @@ def evaluate(
     predictions: Annotated[Path | None, Option(help="Write the answers here, in the official format.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the predictions file if it exists.")] = False,
     min_score: options.MinScore = 0.0,
-    backend: options.BackendName = "torch",
+    backend: options.BackendName = "auto",
+    mode: options.ModeName = "full",
     device: options.Device = None,
     as_json: options.Json = False,
 ) -> None:
@@ -37,7 +38,7 @@ def evaluate(
     dialogs = load_dialogs(file)[:limit]
     common_style(dialogs)  # what cannot be scored is refused before the long part
     process = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available())
-    reader = load_pipeline(model, backend=backend, device=device or process.device).reader
+    reader = load_pipeline(model, backend=backend, mode=mode, device=device or process.device).reader
     answers = read_across_processes(
         dialogs, lambda share: reader.answer_dialogs(share, history=history, min_score=min_score)
     )

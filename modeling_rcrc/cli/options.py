@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..models.errors import InputError
-from ..serving.loading import Backend
+from ..serving.loading import Backend, Mode
 
 DocumentFile = Annotated[Path, Argument(help="A text file, or a file of reviews.")]
 Product = Annotated[str | None, Option(help="Whose reviews to read, in a file with several products.")]
@@ -17,7 +17,8 @@ TopK = Annotated[
 ]
 Save = Annotated[Path | None, Option(help="Append confirmed dialogs to this .jsonl file, for train and calibrate.")]
 MinScore = Annotated[float, Option(min=0, max=1, help="Answer unknown rather than quote with a lower score.")]
-BackendName = Annotated[Backend, Option(help="What runs the model.")]
+BackendName = Annotated[Backend, Option(help="auto: int8 for the default model on a CPU, and torch otherwise.")]
+ModeName = Annotated[Mode, Option(help="fast reads only the sentences that seem to bear on the question.")]
 Device = Annotated[str | None, Option(help="Such as cpu or cuda:0.", show_default="an accelerator if there is one")]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 RunOutput = Annotated[Path, Option(help="A new or empty folder. An interrupted run resumes in it.")]

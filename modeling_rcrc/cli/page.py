@@ -25,7 +25,8 @@ def serve(
     model: options.Model = None,
     top_k: options.TopK = None,
     min_score: options.MinScore = 0.0,
-    backend: options.BackendName = "torch",
+    backend: options.BackendName = "auto",
+    mode: options.ModeName = "full",
     device: options.Device = None,
     product_column: corpus_options.ProductColumn = None,
     review_column: corpus_options.ReviewColumn = None,
@@ -42,7 +43,7 @@ def serve(
     columns = Columns(product=product_column, review=review_column, review_id=id_column)
     catalog = Catalog.read(file, product=product, columns=columns, skip_broken=skip_broken) if file else None
     labels = LabelFile(save) if save else None
-    pipeline = load_pipeline(model, backend=backend, device=device)
+    pipeline = load_pipeline(model, backend=backend, mode=mode, device=device)
     site = Site(pipeline, catalog, labels, top_k=top_k, min_score=min_score, columns=columns, skip_broken=skip_broken)
     try:
         Page(site).launch(host=host, port=port, share=share)

@@ -14,7 +14,7 @@ from .configuration_answer_chunk import AnswerChunkConfig
 from .decoding import TurnScores, log_sum_exp, span_band
 from .dialog import ANSWERED_KINDS, Dialog, Turn
 from .errors import InputError
-from .processing_base import DialogProcessor, Outputs, Query, to_numpy
+from .processing_base import DialogProcessor, Outputs, Query, Skim, to_numpy
 from .text import TokenizedText
 from .tokenization import TextTokenizer
 from .windows import cut_windows
@@ -40,6 +40,7 @@ class Window:
         held: What the row holds.
         owned: The spans that start here are scored by this row alone, so that no span counts twice.
         shift: Add this to a position to get its index in the row.
+        skipped: `(words,)`, true for those that the fast mode left out. Their positions mean nothing.
     """
 
     turn: int
@@ -47,6 +48,7 @@ class Window:
     held: range
     owned: range
     shift: int
+    skipped: np.ndarray
 
 
 class AnswerChunkProcessor(DialogProcessor):
@@ -56,6 +58,10 @@ class AnswerChunkProcessor(DialogProcessor):
     """
 
     config_class = AnswerChunkConfig
+    _skim: Skim | None = None
+
+    def skim_with(self, skim: Skim) -> None:
+        self._skim = skim
 
     def prepare(self, model: PreTrainedModel, dialogs: Sequence[Dialog]) -> None:
         self.attach(model)
@@ -109,7 +115,10 @@ class AnswerChunkProcessor(DialogProcessor):
         layout, config = self.tokenize.layout, self.config
         history = query.turns[:turn] if config.conversational else ()
         prefix = layout.head + self._question_ids(query.turns[turn].question, history) + layout.middle
-        ids, positions = self._mark_answers(query.document, history)
+        skipped = np.zeros(len(query.document.word_tokens), dtype=bool)
+        if self._skim and not query.labelled:
+            skipped = ~self._skim(query.document, query.turns[: turn + 1])
+        ids, positions = self._mark_answers(query.document, history, skipped)
         room = config.window - len(prefix) - len(layout.tail)
         overlap = min(config.overlap, room // 2)
         windows = cut_windows(len(ids), room, overlap)
@@ -123,7 +132,8 @@ class AnswerChunkProcessor(DialogProcessor):
             if getattr(config.encoder_config, "type_vocab_size", 1) > 1:
                 lengths = (len(prefix), len(held) + len(layout.tail))
                 row.inputs["token_type_ids"] = np.repeat(np.array(layout.segment_ids, dtype=np.int8), lengths)
-            row.place = Window(turn, positions, held, range(*handovers[index : index + 2]), len(prefix) - held.start)
+            owned = range(*handovers[index : index + 2])
+            row.place = Window(turn, positions, held, owned, len(prefix) - held.start, skipped)
             if query.labelled:
                 row.inputs |= self._labels(query.turns[turn], query.document, row.place)
             rows.append(row)
@@ -156,17 +166,24 @@ class AnswerChunkProcessor(DialogProcessor):
             raise InputError(f"The tokenizer has no {marker} marker. Use the one that was saved with the model.")
         return marker_id
 
-    def _mark_answers(self, document: TokenizedText, history: Sequence[Turn]) -> tuple[np.ndarray, np.ndarray]:
-        """The document's ids with markers round earlier answers, and where each of its own tokens went."""
+    def _mark_answers(
+        self, document: TokenizedText, history: Sequence[Turn], skipped: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The ids to read, with markers round earlier answers, and where each of the document's own tokens went."""
+        words_begun = np.searchsorted(document.word_tokens[:, 0], np.arange(len(document.ids)), side="right")
+        read = np.append(True, ~skipped)[words_begun]
+        read_before = np.append(0, read.cumsum())
         marks = []
         for turns_ago, past in enumerate(history[::-1][: self.config.marked_turns], start=1):
-            if past.kind == "span" and (tokens := document.tokens_of(past)):
+            tokens = document.tokens_of(past)
+            start, stop = read_before[[tokens.start, tokens.stop]].tolist()
+            if past.kind == "span" and start < stop:
                 opening, closing = map(self._marker, passage_markers(turns_ago))
                 # The middle term closes one answer before opening the next, and nests answers that coincide.
-                marks += [(tokens.start, turns_ago, opening), (tokens.stop, -turns_ago, closing)]
+                marks += [(start, turns_ago, opening), (stop, -turns_ago, closing)]
         places, _, markers = np.array(sorted(marks), dtype=int).reshape(-1, 3).T
-        own = np.arange(len(document.ids))
-        return np.insert(document.ids, places, markers), own + np.searchsorted(places, own, side="right")
+        own = read_before[:-1]
+        return np.insert(document.ids[read], places, markers), own + np.searchsorted(places, own, side="right")
 
     def _labels(self, turn: Turn, document: TokenizedText, window: Window) -> dict[str, int]:
         """Point at the answer if this window has it, and at the first token otherwise."""
@@ -191,6 +208,8 @@ class AnswerChunkProcessor(DialogProcessor):
     def _decode_turn(self, document: TokenizedText, windows: Sequence[tuple[Window, Outputs]]) -> TurnScores:
         width = self.config.max_answer_words
         firsts, lasts = windows[0][0].positions[document.word_tokens.T]
+        skipped = windows[0][0].skipped
+        unread = np.where(skipped, -np.inf, 0).astype(np.float32)
         spans = np.full((len(firsts), width), -np.inf, dtype=np.float32)
         answered, kinds = [], []
         for window, output in windows:
@@ -199,10 +218,13 @@ class AnswerChunkProcessor(DialogProcessor):
             start_logits, end_logits = to_numpy(output["start_logits"]), to_numpy(output["end_logits"])
             starts = start_logits[firsts[begin : min(owned_end, held_end)] + window.shift] - start_logits[0]
             ends = end_logits[lasts[begin:held_end] + window.shift] - end_logits[0]
+            starts, ends = starts + unread[begin : begin + len(starts)], ends + unread[begin:held_end]
             kinds.append(self._kind_log_probabilities(output))
             spans[begin : begin + len(starts)] = span_band(starts, ends, width) + kinds[-1][0]
             # A rationale may be longer than any quote, so this sums over all pairs of pointers.
             answered.append(log_sum_exp(starts) + log_sum_exp(ends))
+        if skipped.any():  # nor may a quote bridge a gap
+            spans[span_band(-skipped.cumsum(), skipped.cumsum(), width) > 0] = -np.inf
         _, yes, no = (log_sum_exp(margins) for margins in np.transpose(kinds) + answered)
         return TurnScores(spans, yes, no, self._acts(windows[answered.index(max(answered))][1]))
 

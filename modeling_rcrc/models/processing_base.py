@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +30,8 @@ PREPARED_FIELDS = ("conversational", "predicts_yes_no", "predicts_acts", *Calibr
 _SETTINGS_FILE = "processor_settings.json"
 
 Outputs = Mapping[str, Tensor]
+# From a document and a dialog to `(words,)`, true for those worth reading in answer to the dialog's last turn.
+Skim = Callable[[TokenizedText, Sequence[Turn]], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,10 @@ class DialogProcessor(PushToHubMixin, ABC):
             except InputError as error:
                 raise InputError(f"Dialog {dialog.id}: {error}") from None
         return rows
+
+    def skim_with(self, skim: Skim) -> None:
+        """From now on, answer from the words that `skim` chooses. Training still reads them all."""
+        raise InputError("This model reads a document once for all its turns, so it has no fast mode.")
 
     def collate(self, rows: Sequence[Row]) -> dict[str, Any]:
         """Pad rows into the model's keyword arguments."""

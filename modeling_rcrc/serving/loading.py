@@ -12,14 +12,18 @@ from ..models.configuration_base import hub_options, stored_config
 from ..models.errors import InputError
 from ..models.modeling_answer_chunk import BertForAnswerChunkDetection
 from ..models.pipeline import TASK
+from ..models.reader import Reader
+from .int8 import Int8Model
 
-Backend = Literal["torch"]
+Backend = Literal["auto", "torch", "int8"]
+Mode = Literal["full", "fast"]
 
 
 def load_pipeline(
     model: str | os.PathLike[str] | None = None,
     *,
-    backend: Backend = "torch",
+    backend: Backend = "auto",
+    mode: Mode = "full",
     device: str | int | torch.device | None = None,
     trainable: bool = False,
     **options: Any,
@@ -28,16 +32,37 @@ def load_pipeline(
 
     Args:
         model: A folder or a name on the Hub. By default, the package's own adapter on its base from the Hub.
-        backend: What runs the model.
+        backend: What runs the model: "torch", or "int8" on ONNX Runtime, which is faster on a CPU and changes a few
+            answers. "auto" is int8 for the default model on a CPU, where the change is measured, and torch otherwise.
+        mode: "full" reads all of a document. "fast" reads the sentences that seem to bear on the question.
         device: By default, an accelerator if there is one.
         trainable: Hold a stock checkpoint as a `BertForAnswerChunkDetection`, whose config can keep a calibration.
         **options: Passed to `transformers.pipeline`, such as `revision`, `dtype`, `top_k` or `min_score`.
     """
-    if backend not in get_args(Backend):
-        raise InputError(f"There is no backend {backend!r}. Choose from: {', '.join(get_args(Backend))}.")
+    for option, value, choices in (("backend", backend, get_args(Backend)), ("mode", mode, get_args(Mode))):
+        if value not in choices:
+            raise InputError(f"There is no {option} {value!r}. Choose from: {', '.join(choices)}.")
     if isinstance(device, str):
         _check_device(device)
     name = str(model or DEFAULT_MODEL)
+    if backend == "int8":
+        device, options = "cpu" if device is None else device, {"dtype": torch.float32, **options}
+    loaded = _load(name, device, trainable, options)
+    processor = loaded.reader.processor
+
+    suits_int8 = loaded.device.type == "cpu" and loaded.model.dtype == torch.float32
+    if backend == "int8" and not suits_int8:
+        raise InputError(f"The int8 backend takes float32 on the CPU, not {loaded.model.dtype} on {loaded.device}.")
+    if backend == "int8" or (backend == "auto" and suits_int8 and name == DEFAULT_MODEL):
+        loaded.reader = Reader.for_model(loaded.model, processor, Int8Model(loaded.model, processor))
+    if mode == "fast":
+        from .skimming import skim  # imports bm25s, for its stop words
+
+        processor.skim_with(skim)
+    return loaded
+
+
+def _load(name: str, device: Any, trainable: bool, options: dict[str, Any]) -> ConversationalQAPipeline:
     if is_adapter(name):
         merged, processor = load_adapter(name, **hub_options(options | options.get("model_kwargs", {})))
         if (dtype := options.pop("dtype", "auto")) not in (None, "auto"):  # `pipeline` leaves a loaded model as it is

@@ -1,6 +1,7 @@
 """Cut the part of a review that is worth reading for a question."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Mapping
 from itertools import chain
 
@@ -30,8 +31,11 @@ class Sentences:
         found = [self.weight(range(index, index + 1), weights) for index in range(len(self.spans))]
         return max(found), found.index(max(found))
 
+    def mentioning(self, concept: Concept) -> list[int]:
+        return [index for index, present in enumerate(self._terms) if not concept.isdisjoint(present)]
+
     def holding(self, offset: int) -> int:
-        return next((index for index, (_, end) in enumerate(self.spans) if offset < end), len(self.spans) - 1)
+        return min(bisect_right(self.spans, offset, key=lambda span: span[1]), len(self.spans) - 1)
 
     def around(self, centre: int, characters: int) -> range:
         """Add neighbours to a sentence while they fit, the next before the previous, since reasons follow."""
