@@ -41,10 +41,15 @@ class BiLSTM(GradientCheckpointingLayer):
         self.dropout = SequenceDropout(dropout)
         self.directions: Any = nn.ModuleList(nn.LSTM(input_size, size, batch_first=True) for _ in range(2))
 
-    def forward(self, inputs: Sequence[Tensor], lengths: Tensor, static_gates: Tensor | None = None) -> Tensor:
+    def gates_of(self, last_inputs: Tensor) -> Tensor:
+        """What the input's last features add to the gates. `forward` then takes the gates in their place."""
+        weights = torch.cat([lstm.weight_ih_l0[:, -last_inputs.shape[-1] :] for lstm in self.directions])
+        return functional.linear(self.dropout(last_inputs), weights)
+
+    def forward(self, inputs: Sequence[Tensor], lengths: Tensor, given_gates: Tensor | None = None) -> Tensor:
         """`inputs` are joined on features; `lengths` broadcasts to `(dialogs, turns)`."""
         joined = self.dropout(torch.cat(list(inputs), -1))
-        dialogs, turns, words, _ = joined.shape
+        dialogs, turns, words, width = joined.shape
         positions = torch.arange(dialogs * turns * words, device=joined.device).view(dialogs, turns, words)
         mirrored = 2 * positions[..., :1] + lengths[..., None] - 1 - positions
         order = torch.where(length_mask(lengths, words), mirrored, positions).flatten()
@@ -55,14 +60,12 @@ class BiLSTM(GradientCheckpointingLayer):
         outputs = []
         for index, lstm in enumerate(self.directions):
             sequences, weights = joined, lstm.all_weights[0]
-            if static_gates is not None:
+            if given_gates is not None:
                 # The fused kernel takes no ready-made gates, so they go in as features with identity weights.
-                gates = static_gates.chunk(2, -1)[index].expand(-1, turns, -1, -1)
+                gates = given_gates.chunk(2, -1)[index].expand(-1, turns, -1, -1)
                 identity = torch.eye(gates.shape[-1], dtype=weights[0].dtype, device=gates.device)
-                sequences, weights = (
-                    torch.cat([gates, joined], -1),
-                    [torch.cat([identity, weights[0]], 1), *weights[1:]],
-                )
+                sequences = torch.cat([gates, joined], -1)
+                weights = [torch.cat([identity, weights[0][:, :width]], 1), *weights[1:]]
             output = _run_lstm(reverse(sequences) if index else sequences.flatten(0, 1), weights, self.training)
             outputs.append(reverse(output) if index else output)
         return torch.cat(outputs, -1).unflatten(0, (dialogs, turns))
@@ -100,7 +103,14 @@ class Flow(GradientCheckpointingLayer):
         return self.gru(sequences, initial)[0].unflatten(0, (dialogs, words)).transpose(1, 2)
 
 
-def attend(queries: Tensor, keys: Tensor, values: Tensor, allowed: Tensor) -> Tensor:
+def attend_to_question(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+    """Unscaled attention. A question is so short that plain products beat the fused kernel."""
+    return (
+        torch.einsum("dtwf,dtqf->dtwq", queries, keys).masked_fill(~mask[:, :, None], -torch.inf).softmax(-1) @ values
+    )
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, allowed: Tensor) -> Tensor:
     """Unscaled attention with turns in the place of heads, so that the fused kernel never stores the weights."""
     width = values.shape[-1]
     # Fused kernels need one width for all three, and on a GPU a multiple of 8.
@@ -132,7 +142,7 @@ class QuestionAttention(SymmetricAttention):
         """`static` comes from `project_static`; `mask` is true on the question's words."""
         queries = static + functional.linear(self.dropout(passage), self.projection.weight[:, -passage.shape[-1] :])
         keys = self.projection(self.dropout(question)).relu() * self.diagonal
-        return attend(queries.relu(), keys, values, mask[:, :, None])
+        return attend_to_question(queries.relu(), keys, values, mask)
 
 
 class SelfAttention(SymmetricAttention):
@@ -145,4 +155,4 @@ class SelfAttention(SymmetricAttention):
         words = torch.arange(joined.shape[2], device=joined.device)
         real = length_mask(lengths, len(words))[:, :, None]
         blocks = zip(queries.split(_QUERY_BLOCK, 2), words.split(_QUERY_BLOCK), strict=True)
-        return torch.cat([attend(block, keys, values, real & (own[:, None] != words)) for block, own in blocks], 2)
+        return torch.cat([_attend(block, keys, values, real & (own[:, None] != words)) for block, own in blocks], 2)

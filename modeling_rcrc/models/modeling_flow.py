@@ -15,7 +15,15 @@ from .configuration_base import stored_config
 from .configuration_flow import SlidingBertFlowQAConfig
 from .errors import InputError
 from .flow_heads import CLASSES, AnswerHeads, QuestionSummary
-from .flow_layers import BiLSTM, Flow, QuestionAttention, SelfAttention, SequenceDropout, attend, length_mask
+from .flow_layers import (
+    BiLSTM,
+    Flow,
+    QuestionAttention,
+    SelfAttention,
+    SequenceDropout,
+    attend_to_question,
+    length_mask,
+)
 from .modeling_base import DialogModel, summed_cross_entropy
 from .sliding_encoder import EncodingCache, Texts, contextual_words, pool_words
 from .word_tags import tag_sets
@@ -87,7 +95,7 @@ class SlidingBertFlowQA(DialogModel):
         self.question_layers = nn.ModuleList(BiLSTM(width, size, dropout) for width in (word, wide + cove, 2 * wide))
         self.alignment = nn.Linear(plain, plain, bias=False)
         self.static_gates = nn.ModuleList(nn.Linear(width, 8 * size, bias=False) for width in (static, cove) if width)
-        self.passage_layers = nn.ModuleList(
+        self.passage_layers: Any = nn.ModuleList(
             BiLSTM(width, size, dropout) for width in (per_turn, wide + flow, 5 * wide + flow, 2 * wide + flow)
         )
         self.flows = nn.ModuleList(Flow(wide, size, dropout) for _ in range(3 if config.flow else 0))
@@ -267,10 +275,11 @@ class SlidingBertFlowQA(DialogModel):
             return [self.flows[level](integrated, None if flow_states is None else flow_states[:, level])]
 
         align_keys = self.alignment(self.dropout(low_level[0])).relu() / align_queries.shape[-1] ** 0.5
-        align_queries = align_queries.expand(-1, align_keys.shape[1], -1, -1)
-        aligned = attend(align_queries, align_keys, low_level[0], question_mask[:, :, None])
+        # Attention only mixes the question's words, so those few are projected, rather than the mix at every word.
+        question_gates = self.passage_layers[0].gates_of(low_level[0])
+        aligned = attend_to_question(align_queries, align_keys, question_gates, question_mask)
 
-        c1 = self.passage_layers[0]([turn_features.to(aligned.dtype), aligned], lengths, gates[0])
+        c1 = self.passage_layers[0]([turn_features.to(aligned.dtype)], lengths, gates[0] + aligned)
         f1 = flow(0, c1)
         c2 = self.passage_layers[1]([c1, *f1], lengths, *gates[1:])
         f2 = flow(1, c2)

@@ -24,7 +24,7 @@ WEIGHTS = {
     "next, and asked about": 1.1,
 }
 # A sentence is read if its log-odds are this near the best one's. So where none stands out, all are read.
-MARGIN = 2.0
+MARGIN = 2.5
 
 _SENTENCES: WeakKeyDictionary[TokenizedText, Sentences] = WeakKeyDictionary()
 
