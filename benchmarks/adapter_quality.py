@@ -105,7 +105,7 @@ def main() -> None:
     output = args.output / f"{args.split}-{Path(args.model or 'default').name}"
     data, split = args.data, args.split
 
-    pipelines = {"adapter": load_pipeline(args.model), "base": load_pipeline(SQUAD_READER)}
+    pipelines = {"adapter": load_pipeline(args.model, backend="torch"), "base": load_pipeline(SQUAD_READER)}
     domains = {
         name: split_domain(name, data / "rc2")[1] if split == "dev" else load_dialogs(data / f"rc2/{name}/test.json")
         for name in DOMAINS

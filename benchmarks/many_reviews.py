@@ -6,16 +6,15 @@ PYTHON is that of an environment with haystack-ai and transformers-haystack.
 """
 
 import argparse
-import json
 import statistics
-import subprocess
-import time
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from experiment import once
+from laps import Side, race
 from review_cases import Case, rc2_cases, subjqa_cases
 from review_text import stands_alone
 
@@ -25,7 +24,7 @@ from modeling_rcrc.training.presets import SQUAD_READER
 
 SIZES = (1, 100, 1000)
 
-# For each turn: the answer, the place, start and end of each passage read, and the seconds taken.
+# For each turn: the answer, and the place, start and end of each passage read.
 Results = list[list[dict[str, Any]]]
 
 
@@ -42,19 +41,18 @@ def ours(qa: ConversationalQAPipeline, cases: Sequence[Case]) -> Results:
         chat = qa.conversation(index)
         results.append([])
         for turn in case.turns:
-            started = time.perf_counter()
             answer = chat.ask(turn.question)["answer"]
             read = [(place, start, end) for place, (start, end, _) in index.found.items()]
-            results[-1].append({"answer": answer, "read": read, "seconds": time.perf_counter() - started})
+            results[-1].append({"answer": answer, "read": read})
     return results
 
 
 def haystack(python: str, cases: Sequence[Case]) -> Results:
-    asked = [{"reviews": case.reviews, "questions": [turn.question for turn in case.turns]} for case in cases]
-    command = [python, str(Path(__file__).with_name("haystack_peer.py")), SQUAD_READER]
-    return json.loads(
-        subprocess.run(command, input=json.dumps(asked).encode(), stdout=subprocess.PIPE, check=True).stdout
-    )
+    given = {"model": SQUAD_READER, "cases": [case.as_asked() for case in cases]}
+    laps = iter(race({"": Side("speed_peers.py", "haystack", given, python)})[""])
+    return [
+        [{"answer": lap["answers"][0], "read": lap["read"]} for lap in islice(laps, len(case.turns))] for case in cases
+    ]
 
 
 def print_row(name: str, system: str, cases: Sequence[Case], results: Results) -> None:
@@ -71,7 +69,6 @@ def print_row(name: str, system: str, cases: Sequence[Case], results: Results) -
             f1 for turn, _, _, f1, place in rows if place and turn.kind != "unknown" and not stands_alone(turn.question)
         ),
         _percent(f1 for turn, _, _, f1, _ in rows if turn.kind == "unknown"),
-        f"{statistics.mean(result['seconds'] for _, result, *_ in rows):.2f}",
     ]
     print(f"| {name} | {system} | {' | '.join(cells)} |", flush=True)
 
@@ -95,9 +92,9 @@ def main() -> None:
     args = parser.parse_args()
     output = args.output / f"{args.split}-{Path(args.model or 'default').name}"
 
-    qa = load_pipeline(args.model)
-    print("| questions | system | reviews | recall | answerable F1 | follow-up F1 | abstention | seconds a turn |")
-    print("|---|---|---|---|---|---|---|---|")
+    qa = load_pipeline(args.model, backend="torch")
+    print("| questions | system | reviews | recall | answerable F1 | follow-up F1 | abstention |")
+    print("|---|---|---|---|---|---|---|")
     for size in SIZES:
         sets = subjqa_cases(args.data, args.split, size) | {"(RC)2": rc2_cases(args.data, args.split, size)}
         results = {name: once(output / f"{name}-{size}.json", partial(ours, qa, cases)) for name, cases in sets.items()}

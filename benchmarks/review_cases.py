@@ -25,6 +25,9 @@ class Case(NamedTuple):
     gold: int
     turns: tuple[Turn, ...]
 
+    def as_asked(self) -> dict[str, list[str]]:
+        return {"reviews": self.reviews, "questions": [turn.question for turn in self.turns]}
+
 
 def subjqa_cases(data: Path, split: str, size: int) -> dict[str, list[Case]]:
     """Answerable questions; the same without their review; and QuAC's opening questions, which are off topic."""

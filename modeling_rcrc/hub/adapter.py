@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
+from huggingface_hub import try_to_load_from_cache
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 from transformers import PreTrainedModel
@@ -28,6 +29,7 @@ _HEADS = "heads.safetensors"
 _SETTINGS = "reader.json"
 _MARKERS = "marker_embeddings"
 _PEFT_PREFIX = "base_model.model."
+_BASE_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
 
 
 def is_adapter(source: str | os.PathLike[str]) -> bool:
@@ -41,6 +43,8 @@ def load_adapter(
     """Load the base, check that it is the one that was trained on, and merge the adapter into it."""
     stored = json.loads(Path(folder, _SETTINGS).read_bytes())
     base = stored["base_model"]
+    if not hub_options and not Path(base).exists() and all(_is_cached(base, file) for file in _BASE_FILES):
+        hub_options = {"local_files_only": True}  # the checksum vouches for it, and a dozen requests are spared
     model = BertForAnswerChunkDetection.from_pretrained(base, **stored["settings"], **hub_options)
     if _digest(model) != stored["base_sha256"]:
         raise InputError(
@@ -103,6 +107,10 @@ def as_checkpoint(source: str) -> Iterator[str]:
         for part in load_adapter(source):
             part.save_pretrained(folder)
         yield folder
+
+
+def _is_cached(repo_id: str, file: str) -> bool:
+    return isinstance(try_to_load_from_cache(repo_id, file), str)
 
 
 def _heads(model: PreTrainedModel, processor: AnswerChunkProcessor) -> dict[str, Tensor]:

@@ -1,13 +1,13 @@
 """Exact match and F1 as in CoQA's `evaluate-v1.0.py` (Reddy, Chen and Manning, 2019), which (RC)2 uses too."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..models.dialog import Dialog, Turn
 from .predictions import Prediction, Predictions
 from .tallies import Tally
-from .words import leave_one_out, mean, normalize, word_f1
+from .words import bag_of, leave_one_out, mean, normalize, word_f1
 
 # The official names of CoQA's sources. Any other source is a domain under its own name.
 _DOMAIN_NAMES = {"mctest": "children_stories", "gutenberg": "literature", "race": "mid-high_school", "cnn": "news"}
@@ -23,9 +23,9 @@ def score_turn(turn: Turn, prediction: Prediction | None) -> TurnScore:
         return TurnScore(em=0.0, f1=0.0)
     predicted = normalize(prediction.answer)
     references = [normalize(reference) for reference in turn.references]
-    bag = Counter(predicted)
+    bag = bag_of(predicted)
     # An exact match is an F1 of 1 even when both sides normalise to nothing.
-    f1s = [1.0 if words == predicted else word_f1(bag, Counter(words)) for words in references]
+    f1s = [1.0 if words == predicted else word_f1(bag, bag_of(words)) for words in references]
     return TurnScore(em=leave_one_out([float(words == predicted) for words in references]), f1=leave_one_out(f1s))
 
 

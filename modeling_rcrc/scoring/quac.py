@@ -1,6 +1,5 @@
 """F1, human equivalence and dialog acts as in QuAC's `scorer.py` (Choi et al., 2018), which DoQA uses too."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 from ..models.dialog import UNKNOWN_TEXT, Dialog, Turn
 from .predictions import Prediction, Predictions
 from .tallies import Tally, percent
-from .words import leave_one_out, mean, normalize, word_f1
+from .words import Bag, bag_of, leave_one_out, mean, normalize, word_f1
 
 _CANNOTANSWER = UNKNOWN_TEXT["quac"]
 _MIN_HUMAN_F1 = 0.4
@@ -36,7 +35,7 @@ def score_turn(turn: Turn, prediction: Prediction | None) -> TurnScore:
     if 2 * len(spans) <= len(turn.references):
         abstained = prediction is not None and prediction.answer == _CANNOTANSWER
         return TurnScore(turn, prediction, f1=float(abstained), human_f1=1.0, unanswerable=True)
-    bags = {text: Counter(normalize(text)) for text in {*spans, prediction.answer if prediction else ""}}
+    bags = {text: bag_of(normalize(text)) for text in {*spans, prediction.answer if prediction else ""}}
     references = [bags[span] for span in spans]
     f1 = leave_one_out([word_f1(bags[prediction.answer], bag) for bag in references]) if prediction else 0.0
     return TurnScore(turn, prediction, f1=f1, human_f1=_human_f1(references), unanswerable=False)
@@ -67,7 +66,7 @@ def tallies(dialogs: Sequence[Dialog], predictions: Predictions) -> dict[str, Ta
     }
 
 
-def _human_f1(references: Sequence[Counter[str]]) -> float:
+def _human_f1(references: Sequence[Bag]) -> float:
     """The mean over references of the best F1 against another one."""
     if len(references) == 1:
         return 1.0

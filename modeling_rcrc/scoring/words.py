@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import add
 
+# A word's repeats are numbered, so that what two bags share is a plain intersection.
+Bag = set[str]
+
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 _ARTICLES = re.compile(r"\b(?:a|an|the)\b")
 
@@ -16,12 +19,19 @@ def normalize(text: str) -> list[str]:
     return _ARTICLES.sub(" ", _PUNCTUATION.sub("", text.lower())).split()
 
 
-def word_f1(first: Counter[str], second: Counter[str]) -> float:
+def bag_of(words: Sequence[str]) -> Bag:
+    bag = set(words)
+    if len(bag) < len(words):
+        bag.update(f"{word} {repeat}" for word, count in Counter(words).items() for repeat in range(1, count))
+    return bag
+
+
+def word_f1(first: Bag, second: Bag) -> float:
     """F1 of two bags of words; 0 when they share none."""
-    shared = sum([min(first[word], second[word]) for word in first.keys() & second.keys()])
+    shared = len(first & second)
     if not shared:
         return 0.0
-    precision, recall = shared / first.total(), shared / second.total()
+    precision, recall = shared / len(first), shared / len(second)
     return 2 * precision * recall / (precision + recall)
 
 

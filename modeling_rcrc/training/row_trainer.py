@@ -13,6 +13,7 @@ from transformers import Trainer, TrainingArguments
 from ..models.batching import Row, batch_by_tokens, default_batch_tokens
 from ..models.errors import InputError
 from ..models.processing_base import DialogProcessor
+from .cpu_dropout import BulkDropout
 
 logger = logging.getLogger(__name__)
 
@@ -103,11 +104,17 @@ class RowTrainer(Trainer):
             )
         return loss
 
+    def compute_loss(self, model: nn.Module, inputs: dict[str, Any], **options: Any) -> Any:
+        # A checkpointed layer runs again in the backward pass, where it would draw other masks.
+        checkpointed = any(getattr(layer, "gradient_checkpointing", False) for layer in model.modules())
+        with BulkDropout() if self.args.device.type == "cpu" and not checkpointed else nullcontext():
+            return super().compute_loss(model, inputs, **options)
+
     @contextmanager
     def _plain_attention(self) -> Iterator[None]:
-        """In bf16 on a CPU, the fused kernel's backward pass takes several times as long as plain matrix products."""
+        """On a CPU, the fused kernel draws its own dropout masks, and its backward pass is slow in bf16."""
         encoder = self.model.encoder
-        fused = self.args.device.type == "cpu" and self.args.bf16 and encoder.config._attn_implementation == "sdpa"
+        fused = self.args.device.type == "cpu" and encoder.config._attn_implementation == "sdpa"
         if not (fused and any(weight.requires_grad for weight in encoder.parameters())):
             yield
             return
