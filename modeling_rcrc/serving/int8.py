@@ -117,7 +117,9 @@ def _open_session(graph: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     options.add_session_config_entry("session.force_spinning_stop", "1")  # torch may need the cores next
-    options.add_session_config_entry("session.x64quantprecision", "1")  # without VNNI, signed weights overflow
+    if not any(torch.cpu.get_capabilities().get(feature) for feature in ("avx512_vnni", "avx_vnni")):
+        # Older x86 instructions overflow on signed weights. This makes them unsigned, at about half the speed.
+        options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(
         graph,
         options,
