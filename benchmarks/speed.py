@@ -55,7 +55,7 @@ class Races:
         return self._answering(self._rc2("test"), laps=15, batched=True)
 
     def turn_by_turn(self) -> Race:
-        return self._answering(self._rc2("test")[::6], laps=11, batched=False)
+        return self._answering(self._rc2("test")[::6], laps=11, batched=False, ways=tuple(OUR_WAYS))
 
     def long_passages(self) -> Race:
         return self._answering(self._quac()[:5], laps=5, batched=False)._replace(turns=())
@@ -109,14 +109,16 @@ class Races:
         }
         return Race(sides, warm_up=1)
 
-    def _answering(self, dialogs: list[Dialog], *, laps: int, batched: bool) -> Race:
+    def _answering(
+        self, dialogs: list[Dialog], *, laps: int, batched: bool, ways: Sequence[str] = ("int8", "fast")
+    ) -> Race:
         slices = [dialogs[first::laps] for first in range(laps)]
         given = {"slices": list(map(_records, slices)), "batched": batched}
         pipeline = Side(
             "speed_peers.py", "transformers_pipeline", {"model": _folder(SQUAD_READER), **given}, self.peers
         )
         sides = {"transformers 4.57": pipeline, "ONNX Runtime int8": self._onnx(SQUAD_READER, **given)}
-        sides |= {name: Side("speed_ours.py", "answer", given | loading) for name, loading in OUR_WAYS.items()}
+        sides |= {name: Side("speed_ours.py", "answer", given | OUR_WAYS[name]) for name in ways}
         return Race(sides, [turn for each in slices for dialog in each for turn in dialog.turns])
 
     def _onnx(self, model: str, **given: Any) -> Side:

@@ -15,6 +15,7 @@ from .models.errors import InputError
 Record = Mapping[str, Any]
 
 _TYPE_NAMES = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
+_DRAFT_PREFIX = ".partial-"
 _CONTENT = re.compile(r"\S")
 
 
@@ -106,10 +107,15 @@ def check_empty(folder: Path) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which replaces `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
+    with TemporaryDirectory(dir=path.parent, prefix=_DRAFT_PREFIX) as folder:
         draft = Path(folder, path.name)
         yield draft
         draft.replace(path)
+
+
+def is_draft(path: Path) -> bool:
+    """Whether a killed process left `path` behind in `replacing`."""
+    return path.name.startswith(_DRAFT_PREFIX)
 
 
 def write_json_lines(path: Path, values: Iterable[object]) -> None:

@@ -89,3 +89,38 @@ def review(tmp_path):
 def labels(tmp_path):
     write_dialogs(tmp_path / "labels.jsonl", tiny.DIALOGS)
     return tmp_path / "labels.jsonl"
+
+
+@pytest.fixture
+def coqa(tmp_path):
+    answers = [
+        {"input_text": text, "span_start": 32, "span_end": 47, "span_text": "The fan is loud"}
+        for text in ("Yes", "loud")
+    ]
+    questions = [{"input_text": "is there a fan?"}, {"input_text": "how is it?"}]
+    story = {"id": "a", "source": "cnn", "story": tiny.REVIEW}
+    for name, items in (("questions", questions), ("answers", answers)):
+        story[name] = [item | {"turn_id": number} for number, item in enumerate(items, start=1)]
+    (tmp_path / "coqa.json").write_text(json.dumps({"data": [story]}))
+    return tmp_path / "coqa.json"
+
+
+@pytest.fixture
+def quac(tmp_path):
+    qas = []
+    for number, (text, yesno) in enumerate([("loud", "y"), ("CANNOTANSWER", "x")]):
+        answer = {"text": text, "answer_start": f"{tiny.REVIEW} CANNOTANSWER".index(text)}
+        acts = {"yesno": yesno, "followup": "m"}
+        qas.append({"id": f"C_q#{number}", "question": "why?", "answers": [answer], "orig_answer": answer, **acts})
+    paragraph = {"id": "C", "context": f"{tiny.REVIEW} CANNOTANSWER", "qas": qas}
+    (tmp_path / "quac.json").write_text(json.dumps({"data": [{"paragraphs": [paragraph]}]}))
+    return tmp_path / "quac.json"
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    pairs = [{"asin": "A", "question": f"Does part {n} fit?", "answer": f"Part {n} fits well."} for n in range(4)]
+    reviews = [{"asin": "A", "reviewText": each.document} for each in tiny.DIALOGS]
+    for name, rows in (("qa", pairs), ("reviews", reviews)):
+        (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return "--qa", tmp_path / "qa.jsonl", "--reviews", tmp_path / "reviews.jsonl"

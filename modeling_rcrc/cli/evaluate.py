@@ -34,10 +34,10 @@ def evaluate(
 ) -> None:
     """Answer labelled dialogs, and print the official scores with a 95% bootstrap interval of F1."""
     if predictions:
-        options.check_overwrite(predictions, overwrite=overwrite)
+        options.check_overwrite(predictions, file, overwrite=overwrite)
     dialogs = load_dialogs(file)[:limit]
     common_style(dialogs)  # what cannot be scored is refused before the long part
-    process = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available())
+    process = PartialState(cpu=device == "cpu" or backend == "int8" or not torch.accelerator.is_available())
     reader = load_pipeline(model, backend=backend, mode=mode, device=device or process.device).reader
     answers = read_across_processes(
         dialogs, lambda share: reader.answer_dialogs(share, history=history, min_score=min_score)

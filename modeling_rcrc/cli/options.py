@@ -25,6 +25,8 @@ RunOutput = Annotated[Path, Option(help="A new or empty folder. An interrupted r
 StartingModel = Annotated[str | None, Option(help="The checkpoint to start from.", show_default="the preset's")]
 
 
-def check_overwrite(path: Path, *, overwrite: bool) -> None:
+def check_overwrite(path: Path, *inputs: str | Path, overwrite: bool) -> None:
+    if path.resolve() in {Path(each).resolve() for each in inputs}:
+        raise InputError(f"{path} is one of the inputs. Name another file.")
     if path.exists() and not overwrite:
         raise InputError(f"{path} exists. Name another file, or add --overwrite.")

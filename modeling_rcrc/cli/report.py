@@ -22,9 +22,7 @@ def report(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the HTML file if it exists.")] = False,
 ) -> None:
     """Write an error analysis of one or several prediction files, side by side, as one HTML file."""
-    if output.resolve() in {path.resolve() for path in (Path(gold), *predictions)}:
-        raise InputError(f"{output} is one of the inputs. Name another file.")
-    options.check_overwrite(output, overwrite=overwrite)
+    options.check_overwrite(output, gold, *predictions, overwrite=overwrite)
     files = {_short_name(path, predictions): path for path in predictions}
     dialogs = load_dialogs(gold)
     predicted = {name: read_predictions(path, dialogs[0].style) for name, path in files.items()}

@@ -8,6 +8,7 @@ from typing import Any, get_args
 from ..json_files import Record, located, one_of, optional, required, texts
 from ..models.dialog import FOLLOWUP_ACTS, UNKNOWN_TEXT, YESNO_ACTS, Dialog, Kind, Style, Turn, kind_of
 from ..models.errors import InputError
+from ..models.limits import check_turns
 
 _KINDS = get_args(Kind)
 _STYLES = get_args(Style)
@@ -18,6 +19,7 @@ def dialog_from_record(record: Record, number: int) -> Dialog:
     document = required(record, "document", str)
     dialog_id = _id(record, _default_dialog_id(document, number))
     style: Style = one_of(record, "style", _STYLES) or "coqa"
+    check_turns(len(required(record, "turns", list)) + len(optional(record, "history", list) or []))
     turns, history = [], []
     for position, turn in enumerate(required(record, "turns", list)):
         with located(f"turn {position + 1}"):

@@ -6,7 +6,8 @@ from typing import Any
 
 from .dialog import Answer, DocumentId, Turn, kind_of
 from .errors import InputError
-from .processing_base import Query, check_question
+from .limits import check_past_answer, check_question, check_turns
+from .processing_base import Query
 from .sources import Passage, PastTurns, Source
 
 PastAnswer = Answer | str | None
@@ -29,6 +30,7 @@ class DialogState:
     def queries(self, question: str) -> dict[DocumentId, tuple[Passage, Query]]:
         """Ask each passage that the source selects."""
         check_question(question)
+        check_turns(len(self.turns) + 1)
         live = self.live and not self.source.searched  # the next turn may read other passages
         queries = {}
         for name, (passage, text) in self.source.select(question, self.turns).items():
@@ -39,10 +41,12 @@ class DialogState:
     def record(self, question: str, answer: PastAnswer) -> None:
         """Add a turn. A bare string stands for its first occurrence, and "" or `None` for unknown."""
         check_question(question)
+        check_turns(len(self.turns) + 1)
         fields: Mapping[str, Any] = answer if isinstance(answer, Mapping) else {"answer": answer or ""}
         text = fields.get("answer")
         if not isinstance(text, str):
             raise InputError(f"A past answer must be an answer dict or a string, not {answer!r}.")
+        check_past_answer(text)
         kind = fields.get("kind") or kind_of(text, fields.get("start"))
         turn, name = Turn(question, text, kind), fields.get("document")
         if kind == "span":

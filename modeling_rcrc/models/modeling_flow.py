@@ -30,6 +30,8 @@ from .word_tags import tag_sets
 from .word_vectors import COVE_SIZE, CoVe, WordVectors, read_glove
 
 _POS_SIZE, _ENTITY_SIZE = 12, 8
+# Without gradients, turns are read a few at a time, so that memory does not grow with the length of a dialog.
+_WORD_TURNS_AT_ONCE = 16384
 _FEATURES_ARE_FIXED = "Word features can only be chosen when from_pretrained starts a model from a plain encoder."
 
 
@@ -228,11 +230,21 @@ class SlidingBertFlowQA(DialogModel):
         q1 = self.question_layers[0](inputs, question_lengths)
         q2 = self.question_layers[1]([q1, *low_level[1:]], question_lengths)
         q3 = self.question_layers[2]([q1, q2], question_lengths)
-        reasoned, flows = self._reason(
-            passage_encoding, turn_features, lengths, low_level, [q1, q2, q3], question_mask, flow_states
-        )
         summary = self.summary(q3, question_mask, dialog_state)
-        start_logits, end_logits, classes = self.heads(reasoned, length_mask(lengths, reasoned.shape[2]), summary)
+
+        dialogs, turns, words, _ = turn_features.shape
+        at_once = turns if torch.is_grad_enabled() else max(_WORD_TURNS_AT_ONCE // (dialogs * words), 1)
+        asked, wants_state, pointed = questions["word_mask"].any(-1), flow_states is not None, []
+        for first in range(0, turns, at_once):
+            part = slice(first, first + at_once)
+            levels = [[level[:, part] for level in each] for each in (low_level, (q1, q2, q3))]
+            reasoned, flows = self._reason(
+                passage_encoding, turn_features[:, part], lengths, question_mask[:, part], flow_states, *levels
+            )
+            pointed.append(self.heads(reasoned, length_mask(lengths, words), summary[:, part]))
+            if flows and (wants_state or part.stop < turns):
+                flow_states = _after_last_turn(flows, asked[:, part], flow_states)
+        start_logits, end_logits, classes = (torch.cat(parts, 1) for parts in zip(*pointed, strict=True))
         unknown_logits, *class_logits = classes.split(CLASSES, -1)
         unknown_logits = unknown_logits[..., 0]
 
@@ -246,11 +258,7 @@ class SlidingBertFlowQA(DialogModel):
             loss = loss + summed_cross_entropy((start_logits, end_logits, *class_logits), targets)
             loss = loss / (labelled.sum() if num_items_in_batch is None else num_items_in_batch)
 
-        state: tuple[Tensor, ...] = ()
-        if flow_states is not None:
-            last = torch.arange(len(summary)), questions["word_mask"].any(-1).sum(-1) - 1
-            flow_states = torch.stack([flow[last] for flow in flows], 1) if flows else flow_states
-            state = passage_encoding, flow_states, summary[last]
+        state = (passage_encoding, flow_states, summary[range(dialogs), asked.sum(-1) - 1]) if wants_state else ()
         return SlidingBertFlowQAOutput(loss, start_logits, end_logits, unknown_logits, *class_logits, *state)
 
     def _reason(
@@ -258,10 +266,10 @@ class SlidingBertFlowQA(DialogModel):
         passage_encoding: Tensor,
         turn_features: Tensor,
         lengths: Tensor,
-        low_level: list[Tensor],
-        question_levels: list[Tensor],
         question_mask: Tensor,
         flow_states: Tensor | None,
+        low_level: list[Tensor],
+        question_levels: list[Tensor],
     ) -> tuple[Tensor, list[Tensor]]:
         """The three integration-flow layers and the last BiLSTM. Return its output, and those of the flows."""
         widths = [2 * self.config.rnn_size] * 3 + [self.alignment.out_features]
@@ -292,3 +300,9 @@ class SlidingBertFlowQA(DialogModel):
         f3 = flow(2, c3)
         c4 = self.passage_layers[3]([c3, self.self_attention([passage, c3], c3, lengths), *f3], lengths)
         return c4, f1 + f2 + f3
+
+
+def _after_last_turn(flows: list[Tensor], asked: Tensor, before: Tensor | None) -> Tensor:
+    """Each dialog's flow states after its last turn that is not padding. If all are, it keeps those from `before`."""
+    after = torch.stack([flow[range(len(flow)), asked.sum(-1) - 1] for flow in flows], 1)
+    return after if before is None else after.where(asked.any(-1)[:, None, None, None], before)

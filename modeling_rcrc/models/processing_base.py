@@ -19,10 +19,9 @@ from .configuration_base import Calibration, DialogModelConfig
 from .decoding import Acts, TurnScores
 from .dialog import ANSWERED_KINDS, FOLLOWUP_ACTS, YESNO_ACTS, Dialog, Turn
 from .errors import InputError
+from .limits import check_document
 from .text import TokenizedText
 from .tokenization import TextTokenizer
-
-MAX_DOCUMENT_CHARS = 1_000_000
 
 # What `prepare` changes in a config.
 PREPARED_FIELDS = ("conversational", "predicts_yes_no", "predicts_acts", *Calibration._fields)
@@ -194,17 +193,3 @@ class DialogProcessor(PushToHubMixin, ABC):
 
 def to_numpy(tensor: Tensor) -> np.ndarray:
     return tensor.float().numpy(force=True)
-
-
-def check_document(text: str) -> None:
-    if not isinstance(text, str):
-        raise InputError(f"A document must be text, not {type(text).__name__}.")
-    if len(text) > MAX_DOCUMENT_CHARS:
-        raise InputError(f"A document has {len(text):,} characters; the limit is {MAX_DOCUMENT_CHARS:,}.")
-
-
-def check_question(question: str) -> None:
-    if not isinstance(question, str):
-        raise InputError(f"A question must be text, not {type(question).__name__}.")
-    if not question.strip():
-        raise InputError("The question is empty.")

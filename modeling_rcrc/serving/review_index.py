@@ -10,7 +10,7 @@ import numpy as np
 from ..json_files import located
 from ..models.dialog import DocumentId
 from ..models.errors import InputError
-from ..models.processing_base import check_document
+from ..models.limits import check_document
 from ..models.sources import Passage, PastTurns
 from .passages import Sentences
 from .search_terms import Concept, Search, plan_search, terms

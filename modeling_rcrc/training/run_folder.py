@@ -9,7 +9,7 @@ from typing import Any
 
 from transformers import PreTrainedModel, Trainer
 
-from ..json_files import check_empty, write_json_lines
+from ..json_files import check_empty, is_draft, write_json_lines
 from ..models.errors import InputError
 
 _MODEL_CONFIG = "config.json"
@@ -30,8 +30,12 @@ class RunFolder:
     def check_free(self) -> None:
         """Refuse a folder that holds anything but an unfinished run."""
         if self.finished:
+            if self._record.exists():  # the run was killed as it cleared up
+                self._clear_work()
             raise InputError(f"{self.output}: already holds a model. Name another folder, or delete it.")
-        if not self._record.exists():
+        # A run that was killed as it wrote its record left only a draft of that.
+        begun = list(self.output.glob("*")) == [self.work] and all(map(is_draft, self.work.glob("*")))
+        if not (self._record.exists() or (begun and self.work.is_dir())):
             check_empty(self.output)
 
     def claim(self, settings: Mapping[str, Any], data: Mapping[str, Iterable[object]]) -> None:
@@ -68,8 +72,13 @@ class RunFolder:
             trainer.processing_class.save_pretrained(draft)
             for file in sorted(draft.iterdir(), key=lambda path: path.name == _MODEL_CONFIG):
                 file.replace(self.output / file.name)
-            shutil.rmtree(self.work)
+            self._clear_work()
         trainer.accelerator.wait_for_everyone()
+
+    def _clear_work(self) -> None:
+        """The record goes last: while it is there, what is left is known to be the run's own."""
+        for folder in [*self.work.glob("*/"), self.work]:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _digest(items: Iterable[object]) -> str:

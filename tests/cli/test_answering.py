@@ -1,5 +1,6 @@
 import pytest
 
+from modeling_rcrc import Conversation, load_dialogs
 from modeling_rcrc.cli.display import print_answer
 from tests.tiny import REVIEW, assert_same_answer
 
@@ -80,3 +81,26 @@ def test_expected_errors_are_one_line(rcrc, review, labels, checkpoint, encoder,
         error = rcrc(*words, status=1).last_error
         assert error.startswith("error: ")
         assert message in error
+
+
+@pytest.mark.parametrize("during", ["the prompt", "an answer"])
+def test_ctrl_c_ends_a_chat_cleanly_and_keeps_its_corrections(rcrc, review, checkpoint, tmp_path, monkeypatch, during):
+    lines = iter(["how is the fan?", "/fix loud", "why?"])
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    def type_line():
+        line = next(lines, None) or interrupt()
+        if line == "why?":
+            monkeypatch.setattr(Conversation, "ask", interrupt) if during == "an answer" else interrupt()
+        return line
+
+    monkeypatch.setattr("builtins.input", type_line)
+    assert "Saved 1 of 1" in rcrc("chat", review, "--model", checkpoint(), "--save", tmp_path / "out.jsonl").err
+    assert load_dialogs(tmp_path / "out.jsonl")[0].turns[0].answer == "loud"
+
+
+def test_predictions_never_replace_the_labels(rcrc, labels, checkpoint):
+    words = ("evaluate", labels, "--model", checkpoint(), "--predictions", labels, "--overwrite")
+    assert "one of the inputs" in rcrc(*words, status=1).last_error

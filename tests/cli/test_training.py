@@ -1,67 +1,19 @@
 import json
-import os
 import runpy
 import shlex
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import torch
-from safetensors.torch import load_file
-from transformers import AutoModelForQuestionAnswering, Trainer, TrainerState
+from transformers import AutoModelForQuestionAnswering
 
 from modeling_rcrc.cli.pass_through import parse_settings
 from modeling_rcrc.training.fine_tuning import MODELS
 from modeling_rcrc.training.presets import PRESETS
 from modeling_rcrc.training.settings import split_settings
-from tests.tiny import DIALOGS, NO_DROPOUT, REVIEW, save_encoder
-
-QUICK = ("--bf16", "false", "--max-steps", 4, "--per-device-train-batch-size", 2)
-NARROW = {"chunk": (), "flow": ("--rnn-size", 8)}
-
-
-def weights(folder):
-    return load_file(folder / "model.safetensors")
-
-
-def config(folder):
-    return json.loads((folder / "config.json").read_text())
-
-
-@pytest.fixture
-def coqa(tmp_path):
-    answers = [
-        {"input_text": text, "span_start": 32, "span_end": 47, "span_text": "The fan is loud"}
-        for text in ("Yes", "loud")
-    ]
-    questions = [{"input_text": "is there a fan?"}, {"input_text": "how is it?"}]
-    story = {"id": "a", "source": "cnn", "story": REVIEW}
-    for name, items in (("questions", questions), ("answers", answers)):
-        story[name] = [item | {"turn_id": number} for number, item in enumerate(items, start=1)]
-    (tmp_path / "coqa.json").write_text(json.dumps({"data": [story]}))
-    return tmp_path / "coqa.json"
-
-
-@pytest.fixture
-def quac(tmp_path):
-    qas = []
-    for number, (text, yesno) in enumerate([("loud", "y"), ("CANNOTANSWER", "x")]):
-        answer = {"text": text, "answer_start": f"{REVIEW} CANNOTANSWER".index(text)}
-        acts = {"yesno": yesno, "followup": "m"}
-        qas.append({"id": f"C_q#{number}", "question": "why?", "answers": [answer], "orig_answer": answer, **acts})
-    paragraph = {"id": "C", "context": f"{REVIEW} CANNOTANSWER", "qas": qas}
-    (tmp_path / "quac.json").write_text(json.dumps({"data": [{"paragraphs": [paragraph]}]}))
-    return tmp_path / "quac.json"
-
-
-@pytest.fixture
-def corpus(tmp_path):
-    pairs = [{"asin": "A", "question": f"Does part {n} fit?", "answer": f"Part {n} fits well."} for n in range(4)]
-    reviews = [{"asin": "A", "reviewText": each.document} for each in DIALOGS]
-    for name, rows in (("qa", pairs), ("reviews", reviews)):
-        (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return "--qa", tmp_path / "qa.jsonl", "--reviews", tmp_path / "reviews.jsonl"
+from tests.cli.runs import NARROW, QUICK, config, weights
+from tests.tiny import save_encoder
 
 
 def test_train_mixes_formats_and_leaves_only_a_calibrated_model(rcrc, encoder, labels, coqa, quac, tmp_path, arch):
@@ -176,37 +128,6 @@ def test_a_flow_checkpoint_goes_on_as_a_flow_model(rcrc, checkpoint, labels, tmp
     assert weights(tmp_path / "out").keys() == weights(checkpoint("flow")).keys()
 
 
-@pytest.mark.parametrize("command", ["chunk", "flow", "pretune"])
-def test_a_run_that_dies_in_a_save_resumes_to_the_same_weights(
-    rcrc, encoder, labels, corpus, tmp_path, monkeypatch, command
-):
-    data = ("train", "--train", labels, "--dev", labels, "--arch", command, *NARROW.get(command, ()))
-    words = (*(("pretune", *corpus) if command == "pretune" else data), "--model", encoder(), *QUICK, "--save-steps", 1)
-    rcrc(*words, "--output", tmp_path / "unbroken")
-
-    save, step, steps = TrainerState.save_to_json, Trainer.training_step, []
-
-    def die_at_the_third(state, path):
-        save(state, path)
-        if state.global_step == 3:
-            os.truncate(path, 20)
-            raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(TrainerState, "save_to_json", die_at_the_third)
-        rcrc(*words, "--output", tmp_path / "broken", status=130)
-    changed = rcrc(*words, "--output", tmp_path / "broken", "--weight-decay", 0.5, status=1)
-    assert "differs in weight_decay" in changed.last_error
-    monkeypatch.setattr(
-        Trainer, "training_step", lambda self, *a: steps.append(self.state.global_step) or step(self, *a)
-    )
-    rcrc(*words, "--output", tmp_path / "broken")
-
-    assert set(steps) == {2, 3}
-    assert config(tmp_path / "broken") == config(tmp_path / "unbroken")
-    torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "unbroken"), atol=0, rtol=0)
-
-
 @pytest.mark.parametrize(
     ("extra", "message"),
     [
@@ -273,38 +194,3 @@ def test_pretune_on_reviews_alone(rcrc, encoder, corpus, tmp_path):
     assert result.records[0].keys() == {"mlm_loss"}
     assert "Reviews: 4 used; 1 broken." in result.err
     assert config(tmp_path / "out")["conversational"] is False
-
-
-def test_two_processes_make_the_update_of_one(rcrc, labels, tmp_path, arch):
-    encoder = save_encoder("bert", tmp_path / "encoder", **NO_DROPOUT)
-    # Every row twice, so that they divide evenly; small parts, so that the processes have different numbers of them.
-    words = ["train", "--train", labels, labels, "--dev", labels, "--arch", arch, "--model", encoder, *NARROW[arch]]
-    words += ["--bf16", "false", "--max-steps", 1, "--warmup-steps", 0, "--batch-tokens", 60, "--json"]
-    words += [
-        "--adamax",
-        "false",
-        "--optim",
-        "sgd",
-        "--learning-rate",
-        1,
-        *(["--dropout", 0] if arch == "flow" else []),
-    ]
-    rows = 18 if arch == "chunk" else 8
-    (alone,) = rcrc(*words, "--per-device-train-batch-size", rows, "--output", tmp_path / "one").records
-
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
-    launcher += [
-        "--rdzv-backend=c10d",
-        "--rdzv-endpoint=127.0.0.1:0",
-        "--local-addr=127.0.0.1",
-        "-m",
-        "modeling_rcrc.cli",
-    ]
-    words += ["--per-device-train-batch-size", rows // 2, "--output", tmp_path / "two"]
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    done = subprocess.run([*launcher, *map(str, words)], capture_output=True, text=True, env=environment, timeout=300)
-
-    assert done.returncode == 0, done.stderr[-3000:]
-    torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), atol=1e-5, rtol=0)
-    together = json.loads(done.stdout)
-    assert (together["f1"], together["loss"]) == pytest.approx((alone["f1"], alone["loss"]), abs=1e-3)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from transformers import pipeline
 
 from modeling_rcrc import Answer, InputError, load_pipeline
-from modeling_rcrc.models.processing_base import MAX_DOCUMENT_CHARS
+from modeling_rcrc.models.limits import MAX_DOCUMENT_CHARS
 from tests.tiny import DIALOGS, REVIEW, TOKENIZER_KINDS, assert_same_answer, dialog, eager_pipeline
 
 AWKWARD = [
