@@ -126,6 +126,8 @@ class Table:
                 records = _JSON.decode("".join(opening) + text.read())
             except json.JSONDecodeError as error:
                 raise InputError(f"{self.name}, line {error.lineno}: not valid JSON ({error.msg}).") from None
+            except RecursionError:
+                raise InputError(f"{self.name} is nested too deeply to be a list of rows.") from None
             yield from self._records(records)
             return
         for number, line in enumerate(chain(opening, text), start=1):
@@ -180,9 +182,9 @@ def _parse_line(line: str) -> object:
     """Parse a line of JSON, or a Python literal as in McAuley's Amazon files. Return `None` if it is neither."""
     try:
         return _JSON.decode(line)
-    except json.JSONDecodeError:
+    except (json.JSONDecodeError, RecursionError):
         try:
             with warnings.catch_warnings(action="ignore"):  # Python warns of each unknown backslash escape.
                 return ast.literal_eval(line.strip())
-        except (SyntaxError, TypeError, ValueError):
+        except (MemoryError, RecursionError, SyntaxError, TypeError, ValueError):  # the first two: deep nesting
             return None

@@ -10,7 +10,7 @@ from ..data.synthesized import SUMMARY_FILE
 from ..json_files import located, optional, read_records
 from ..models.configuration_answer_chunk import AnswerChunkConfig
 from ..models.configuration_flow import SlidingBertFlowQAConfig
-from ..models.errors import InputError
+from ..models.errors import InputError, loading
 from ..models.pipeline import TASK
 from .dataset_repository import dataset_contents
 from .metric_repository import metric_contents
@@ -47,7 +47,8 @@ def preview_folder(folder: str | PathLike[str], repo_id: str) -> Preview:
 
 def _contents(folder: Path) -> Contents:
     if _model_type(folder / "config.json") in (AnswerChunkConfig.model_type, SlidingBertFlowQAConfig.model_type):
-        loaded = pipeline(TASK, model=str(folder), device="cpu")
+        with loading(folder):
+            loaded = pipeline(TASK, model=str(folder), device="cpu")
         return model_contents(loaded.model, loaded.reader.processor)
     if (folder / SUMMARY_FILE).is_file():
         return dataset_contents(folder)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from transformers import AutoConfig, PreTrainedConfig
@@ -24,7 +25,12 @@ def hub_options(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def stored_config(source: str | os.PathLike[str], options: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """The config.json of a folder or a Hub repository."""
-    stored, _ = PreTrainedConfig.get_config_dict(source, **hub_options(options or {}))
+    try:
+        stored, _ = PreTrainedConfig.get_config_dict(source, **hub_options(options or {}))
+    except OSError as error:
+        if Path(source).exists():
+            raise
+        raise OSError(f"{source} is not a folder, and could not be read from the Hub: {error}") from error
     if "model_type" not in stored:
         raise InputError(f"{source} holds no model: it has no config.json with a model_type.")
     return stored

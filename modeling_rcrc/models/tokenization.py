@@ -35,6 +35,8 @@ class TextTokenizer:
     def __init__(self, tokenizer: PreTrainedTokenizerBase) -> None:
         if not tokenizer.is_fast:
             raise InputError(f"{type(tokenizer).__name__} gives no character offsets. Use a fast tokenizer.")
+        if tokenizer.vocab_size <= len(tokenizer.all_special_ids):  # what transformers makes of absent files
+            raise InputError(f"{tokenizer.name_or_path} has no tokenizer files. Save the tokenizer beside the model.")
         self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._backend.no_padding()
         self._backend.no_truncation()

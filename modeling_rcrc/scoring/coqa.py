@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..models.dialog import Dialog, Turn
-from .predictions import Prediction, Predictions
+from .predictions import Prediction, Predictions, score_turns
 from .tallies import Tally
 from .words import bag_of, leave_one_out, mean, normalize, word_f1
 
@@ -36,19 +36,16 @@ def counted_f1(turn: Turn, prediction: Prediction | None) -> float:
 
 def score(dialogs: Sequence[Dialog], predictions: Predictions) -> dict[str, Any]:
     overall = []
-    by_domain = defaultdict(list)
-    for dialog in dialogs:
-        for turn in dialog.turns:
-            overall.append(score_turn(turn, predictions.get((dialog.id, turn.id))))
-            if dialog.domain:
-                by_domain[_DOMAIN_NAMES.get(dialog.domain, dialog.domain)].append(overall[-1])
+    by_domain: dict[str, list[TurnScore]] = defaultdict(list)
+    for dialog, turns in zip(dialogs, score_turns(score_turn, dialogs, predictions), strict=True):
+        overall += turns
+        if dialog.domain:
+            by_domain[_DOMAIN_NAMES.get(dialog.domain, dialog.domain)] += turns
     return _summary(overall) | {"domains": {domain: _summary(scores) for domain, scores in by_domain.items()}}
 
 
 def tallies(dialogs: Sequence[Dialog], predictions: Predictions) -> dict[str, Tally]:
-    by_dialog = [
-        [score_turn(turn, predictions.get((dialog.id, turn.id))) for turn in dialog.turns] for dialog in dialogs
-    ]
+    by_dialog = score_turns(score_turn, dialogs, predictions)
     return {
         "f1": [[turn.f1 for turn in turns] for turns in by_dialog],
         "em": [[turn.em for turn in turns] for turns in by_dialog],

@@ -2,10 +2,11 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
-from ..models.dialog import UNKNOWN_TEXT, Answer, Dialog, Style
+from ..models.dialog import UNKNOWN_TEXT, Answer, Dialog, Style, Turn
 from ..models.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -20,6 +21,7 @@ class Prediction:
     followup: str | None = None
 
 
+Score = TypeVar("Score")
 TurnKey = tuple[str, str]  # (dialog.id, turn.id)
 Predictions = Mapping[TurnKey, Prediction]
 
@@ -46,6 +48,13 @@ def predictions_from_answers(
         for dialog, dialog_answers in zip(dialogs, answers, strict=True)
         for turn, answer in zip(dialog.turns, dialog_answers, strict=True)
     }
+
+
+def score_turns(
+    score: Callable[[Turn, Prediction | None], Score], dialogs: Sequence[Dialog], predictions: Predictions
+) -> list[list[Score]]:
+    """Score each turn of each dialog with its prediction, or with `None` if that is missing."""
+    return [[score(turn, predictions.get((dialog.id, turn.id))) for turn in dialog.turns] for dialog in dialogs]
 
 
 def common_style(dialogs: Sequence[Dialog]) -> Style:

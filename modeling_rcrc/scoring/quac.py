@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from ..models.dialog import UNKNOWN_TEXT, Dialog, Turn
-from .predictions import Prediction, Predictions
+from .predictions import Prediction, Predictions, score_turns
 from .tallies import Tally, percent
 from .words import Bag, bag_of, leave_one_out, mean, normalize, word_f1
 
@@ -52,9 +52,7 @@ def score(dialogs: Sequence[Dialog], predictions: Predictions) -> dict[str, Any]
 
 
 def tallies(dialogs: Sequence[Dialog], predictions: Predictions) -> dict[str, Tally]:
-    by_dialog = [
-        [score_turn(turn, predictions.get((dialog.id, turn.id))) for turn in dialog.turns] for dialog in dialogs
-    ]
+    by_dialog = score_turns(score_turn, dialogs, predictions)
     return {
         "f1": _counted(by_dialog, lambda turn: turn.f1),
         "unfiltered_f1": [[turn.f1 for turn in turns] for turns in by_dialog],

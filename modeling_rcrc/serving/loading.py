@@ -9,7 +9,7 @@ from transformers import pipeline
 from ..hub.adapter import DEFAULT_MODEL, is_adapter, load_adapter
 from ..hub.publishing import ConversationalQAPipeline
 from ..models.configuration_base import hub_options, stored_config
-from ..models.errors import InputError
+from ..models.errors import InputError, loading
 from ..models.modeling_answer_chunk import BertForAnswerChunkDetection
 from ..models.pipeline import TASK
 from ..models.reader import Reader
@@ -47,7 +47,8 @@ def load_pipeline(
     name = str(model or DEFAULT_MODEL)
     if backend == "int8":
         device, options = "cpu" if device is None else device, {"dtype": torch.float32, **options}
-    loaded = _load(name, device, trainable, options)
+    with loading(name):
+        loaded = _load(name, device, trainable, options)
     processor = loaded.reader.processor
 
     suits_int8 = loaded.device.type == "cpu" and loaded.model.dtype == torch.float32

@@ -12,7 +12,7 @@ from ..data.dialogs import load_dialogs
 from ..hub.adapter import as_checkpoint, is_adapter
 from ..models.configuration_base import stored_config
 from ..models.dialog import Dialog
-from ..models.errors import InputError
+from ..models.errors import InputError, loading
 from ..models.modeling_answer_chunk import BertForAnswerChunkDetection
 from ..models.modeling_base import DialogModel
 from ..models.modeling_flow import SlidingBertFlowQA
@@ -90,7 +90,7 @@ class _Stage:
     def run(self, start: str) -> dict[str, float]:
         args = self.arguments()
         set_seed(args.seed)  # before the new heads are drawn
-        with as_checkpoint(start) as checkpoint:
+        with loading(start), as_checkpoint(start) as checkpoint:
             model = MODELS[self.arch].from_pretrained(checkpoint, **self.settings.config)
             processor = processor_class(model).from_pretrained(checkpoint)
         train, dev = ([dialog for _, dialogs in sources for dialog in dialogs] for sources in (self.train, self.dev))

@@ -10,7 +10,7 @@ from transformers import TrainingArguments, set_seed
 from ..models.batching import Row
 from ..models.configuration_base import Calibration
 from ..models.dialog import Dialog
-from ..models.errors import InputError
+from ..models.errors import InputError, loading
 from ..models.modeling_answer_chunk import BertForAnswerChunkDetection
 from ..models.processing_answer_chunk import AnswerChunkProcessor
 from .masked_language import PretuningModel, PretuningTrainer
@@ -51,8 +51,9 @@ def pretune(
     # One pass can take hours, so checkpoints go by steps.
     args = training_arguments(folder.work, {"save_steps": 200} | arguments, evaluating=False)
     set_seed(args.seed)
-    reader = BertForAnswerChunkDetection.from_pretrained(start, **config)
-    processor = AnswerChunkProcessor.from_pretrained(start)
+    with loading(start):
+        reader = BertForAnswerChunkDetection.from_pretrained(start, **config)
+        processor = AnswerChunkProcessor.from_pretrained(start)
 
     if isinstance(examples[0], Dialog):
         processor.prepare(reader, cast("Sequence[Dialog]", examples[:_ENCODED_AT_ONCE]))

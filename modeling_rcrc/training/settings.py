@@ -14,6 +14,7 @@ from ..models.errors import InputError
 
 _SET_BY_THE_RUN = {"output_dir", "push_to_hub", "resume_from_checkpoint"}
 _TRAINER_OPTIONS = {"adamax", "batch_tokens", "encoder_learning_rate"}
+_COUNTS = {"batch_tokens", "gradient_accumulation_steps", "per_device_train_batch_size"}
 
 
 class Settings(NamedTuple):
@@ -36,6 +37,10 @@ def split_settings(settings: Mapping[str, Any], config_class: type[DialogModelCo
         default = defaults.get(name, getattr(config_class, name, None))
         if isinstance(value, str) and (name in _TRAINER_OPTIONS or isinstance(default, int | float)):
             raise InputError(f"{name} is {value!r}, but must be a number, or true or false.")
+        if name in _COUNTS and not (isinstance(value, int) and value >= 1):
+            raise InputError(f"{name} is {value!r}, but must be a whole number of at least 1.")
+        if name == "encoder_config" and not isinstance(value, dict):
+            raise InputError(f"{name} is {value!r}, but must be a JSON object of changes to the encoder's config.")
     return Settings(*({name: value for name, value in settings.items() if name in group} for group in groups))
 
 

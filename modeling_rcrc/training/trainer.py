@@ -115,10 +115,11 @@ class RcrcTrainer(RowTrainer):
             raise InputError("There is nothing to evaluate on. Give the trainer an eval_dataset.")
         started = time.perf_counter()
         dialogs = self.eval_dataset if eval_dataset is None else as_dialogs(eval_dataset)
-        rankings, loss = self._rank(dialogs)
+        reader = self._reader()
+        rankings, loss = self._rank(reader, dialogs)
         calibration = fit_calibration(dialogs, rankings)._asdict() if eval_dataset is None else {}
         self.model.config.update(calibration)
-        scores = flat_scores(dialogs, self._reader().answer_rankings(rankings))
+        scores = flat_scores(dialogs, reader.answer_rankings(rankings))
         scores |= {"loss": loss, **calibration, "runtime": time.perf_counter() - started}
 
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
@@ -135,9 +136,8 @@ class RcrcTrainer(RowTrainer):
         # accelerate wraps the instance's `forward` in autocast. The class's gives the answers that users will get.
         return Reader.for_model(self.model.eval(), self.processing_class, partial(type(self.model).forward, self.model))
 
-    def _rank(self, dialogs: Sequence[Dialog]) -> tuple[list[list[Ranking]], float]:
+    def _rank(self, reader: Reader, dialogs: Sequence[Dialog]) -> tuple[list[list[Ranking]], float]:
         """Every turn's ranking, and the mean loss of a turn, from one pass."""
-        reader = self._reader()
         forward, total = reader.forward, torch.zeros((), device=self.args.device)
 
         def forward_and_add_loss(batch: dict[str, Tensor]) -> Mapping[str, Tensor]:

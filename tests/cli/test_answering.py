@@ -70,7 +70,7 @@ def test_expected_errors_are_one_line(rcrc, review, labels, checkpoint, encoder,
     for words, message in [
         (("ask", tmp_path / "absent.txt", "-q", "why?"), "absent.txt"),
         (("ask", review, "-q", " ", "--model", checkpoint()), "The question is empty"),
-        (("ask", review, "-q", "why?", "--model", tmp_path / "absent"), "absent"),
+        (("ask", review, "-q", "why?", "--model", tmp_path / "absent"), "absent is not a folder"),
         (("ask", review, "-q", "why?", "--model", tmp_path / "empty"), "empty"),
         (("ask", review, "-q", "why?", "--model", encoder()), "rcrc train"),
         (("ask", review, "-q", "why?", "--model", checkpoint(), "--device", "gpu"), "gpu"),

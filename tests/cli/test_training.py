@@ -133,6 +133,8 @@ def test_a_flow_checkpoint_goes_on_as_a_flow_model(rcrc, checkpoint, labels, tmp
     [
         (("--learning-rat", "1"), "Did you mean 'learning_rate'"),
         (("--learning-rate", "fast"), "learning_rate"),
+        (("--per-device-train-batch-size", "0"), "at least 1"),
+        (("--encoder-config", "3"), "JSON object"),
         (("--window", "9999"), "window is 9999"),
         (("--preset", "best"), "Choose from: chunk"),
         (("--preset", "rcrc", "--arch", "flow"), "for the chunk architecture"),
