@@ -2,7 +2,7 @@
 
     python benchmarks/build_adapter.py DATA runs/adapter
 
-DATA holds rc2/, reviewrc/, epqa/ and coqa/, as docs/default-model.md describes. No test file is read.
+DATA holds rc2/, reviewrc/, epqa/ and coqa/, as docs/reference/default-model.md describes. No test file is read.
 """
 
 import argparse

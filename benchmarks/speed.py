@@ -128,7 +128,7 @@ class Races:
         return Side("speed_peers.py", "onnx_int8", {"model": folder, "graph": str(graph), **given}, self.peers)
 
     def _training(self, source: str, *, pretuning: bool) -> Race:
-        given = {"source": source, "dialogs": _records(self._rc2("train")), "pretuning": pretuning, "steps": 5}
+        given = {"source": source, "dialogs": _records(self._rc2("train")), "pretuning": pretuning, "steps": 6}
         paddings = {"stock, padded to 256": "max_length", "stock, padded per batch": "longest", "ours": None}
         sides = {name: Side("speed_training.py", "chunk", given | {"padding": way}) for name, way in paddings.items()}
         return Race(sides, warm_up=1, items=16)

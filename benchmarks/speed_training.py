@@ -31,6 +31,8 @@ from modeling_rcrc.training.masked_language import PretuningModel, PretuningTrai
 from modeling_rcrc.training.settings import training_arguments
 
 WINDOW, BATCH, FLOW_BATCH = 256, 16, 3
+# On a CPU, plain attention trains faster than the default, so the stock side gets it too.
+STOCK = {"attn_implementation": "eager"}
 
 
 class Laps(TrainerCallback):
@@ -54,7 +56,7 @@ class StockPretuning(nn.Module):
 
     def __init__(self, source: str, span_head: nn.Module) -> None:
         super().__init__()
-        self.language_model, self.span_head = AutoModelForMaskedLM.from_pretrained(source), span_head
+        self.language_model, self.span_head = AutoModelForMaskedLM.from_pretrained(source, **STOCK), span_head
 
     def forward(self, start_positions: Tensor, end_positions: Tensor, **inputs: Tensor) -> dict[str, Tensor]:
         inputs = {name: inputs[name] for name in ("input_ids", "attention_mask", "labels")}
@@ -89,7 +91,7 @@ def chunk(source: str, dialogs: list[dict[str, Any]], pretuning: bool, padding: 
             names = ("input_ids", "attention_mask", "start_positions", "end_positions")
             features = [{name: torch.as_tensor(row.inputs[name]).tolist() for name in names} for row in rows]
             stock = StockPretuning(source, model.encoder.qa_outputs) if pretuning else None
-            stock = stock or AutoModelForQuestionAnswering.from_pretrained(source)
+            stock = stock or AutoModelForQuestionAnswering.from_pretrained(source, **STOCK)
             body = getattr(stock, "language_model", stock)
             body.resize_token_embeddings(len(tokenizer), mean_resizing=False)
             body.get_input_embeddings().load_state_dict(model.get_input_embeddings().state_dict())

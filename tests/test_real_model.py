@@ -5,6 +5,7 @@ from itertools import permutations
 from pathlib import Path
 
 import pytest
+from huggingface_hub import get_session
 
 from modeling_rcrc import ReviewIndex, load_dialogs, load_pipeline
 from modeling_rcrc.cli import main
@@ -23,6 +24,13 @@ OTHERS = [
 @pytest.fixture(scope="module")
 def qa(real_data):
     return load_pipeline()
+
+
+def test_once_downloaded_it_loads_without_a_request(qa, monkeypatch):
+    sent = []
+    monkeypatch.setattr(type(get_session()), "send", lambda _, request, **__: sent.append(request))
+    assert load_pipeline(backend="torch")(question="how is the fan?", context=REVIEW)["kind"] == "span"
+    assert not sent
 
 
 def test_an_answer_in_the_last_sentence_of_three_thousand_words(qa):

@@ -21,4 +21,4 @@ def loading(model: object) -> Iterator[None]:
         lines = str(error).strip().splitlines() or [type(error).__name__]
         # `pipeline` puts a whole traceback in its message, which ends with the cause.
         cause = lines[-1] if any(line.startswith("Traceback") for line in lines) else lines[0]
-        raise InputError(f"The model {model} is damaged, incomplete or of an unknown kind: {cause}") from error
+        raise InputError(f"The model {model} cannot be loaded: {cause}") from error

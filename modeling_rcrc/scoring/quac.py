@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from ..models.dialog import UNKNOWN_TEXT, Dialog, Turn
+from .no_answer import is_unanswerable
 from .predictions import Prediction, Predictions, score_turns
 from .tallies import Tally, percent
 from .words import Bag, bag_of, leave_one_out, mean, normalize, word_f1
@@ -31,10 +32,10 @@ class TurnScore(NamedTuple):
 
 
 def score_turn(turn: Turn, prediction: Prediction | None) -> TurnScore:
-    spans = [reference for reference in turn.references if reference != _CANNOTANSWER]
-    if 2 * len(spans) <= len(turn.references):
+    if is_unanswerable("quac", turn):
         abstained = prediction is not None and prediction.answer == _CANNOTANSWER
         return TurnScore(turn, prediction, f1=float(abstained), human_f1=1.0, unanswerable=True)
+    spans = [reference for reference in turn.references if reference != _CANNOTANSWER]
     bags = {text: bag_of(normalize(text)) for text in {*spans, prediction.answer if prediction else ""}}
     references = [bags[span] for span in spans]
     f1 = leave_one_out([word_f1(bags[prediction.answer], bag) for bag in references]) if prediction else 0.0

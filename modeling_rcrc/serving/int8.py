@@ -38,16 +38,20 @@ class Int8Model:
             shell = copy(model)
             shell._modules = {**model._modules, "encoder": self._stand_in}
             self._stand_in = shell
-        self._matrices = [weight for weight in encoder.parameters() if weight.ndim == 2]
-        self._exported = self._sample_weights()
+        self._exported = _sample_weights(model)
 
     def __call__(self, **inputs: Any) -> Any:
-        current = self._matrices[0].is_cpu and self._sample_weights() == self._exported
+        current = suits_int8(self._model) and _sample_weights(self._model) == self._exported
         return (self._stand_in if current else self._model)(**inputs)
 
-    def _sample_weights(self) -> list[list[float]]:
-        # Version counters would miss a write to `.data`, which is how LoRA is merged.
-        return [matrix[0, :4].tolist() for matrix in self._matrices]
+
+def suits_int8(model: PreTrainedModel) -> bool:
+    return model.device.type == "cpu" and model.dtype == torch.float32
+
+
+def _sample_weights(model: PreTrainedModel) -> list[bytes]:
+    # Version counters would miss a write to `.data`, which is how LoRA is merged.
+    return [weight.numpy(force=True).flat[:4].tobytes() for weight in encoder_of(model).parameters()]
 
 
 class _Int8Encoder(nn.Module):

@@ -13,7 +13,7 @@ from ..models.errors import InputError, loading
 from ..models.modeling_answer_chunk import BertForAnswerChunkDetection
 from ..models.pipeline import TASK
 from ..models.reader import Reader
-from .int8 import Int8Model
+from .int8 import Int8Model, suits_int8
 
 Backend = Literal["auto", "torch", "int8"]
 Mode = Literal["full", "fast"]
@@ -51,10 +51,9 @@ def load_pipeline(
         loaded = _load(name, device, trainable, options)
     processor = loaded.reader.processor
 
-    suits_int8 = loaded.device.type == "cpu" and loaded.model.dtype == torch.float32
-    if backend == "int8" and not suits_int8:
+    if backend == "int8" and not suits_int8(loaded.model):
         raise InputError(f"The int8 backend takes float32 on the CPU, not {loaded.model.dtype} on {loaded.device}.")
-    if backend == "int8" or (backend == "auto" and suits_int8 and name == DEFAULT_MODEL):
+    if backend == "int8" or (backend == "auto" and name == DEFAULT_MODEL and suits_int8(loaded.model)):
         loaded.reader = Reader.for_model(loaded.model, processor, Int8Model(loaded.model, processor))
     if mode == "fast":
         from .skimming import skim  # imports bm25s, for its stop words

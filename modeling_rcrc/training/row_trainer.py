@@ -115,7 +115,8 @@ class RowTrainer(Trainer):
         """On a CPU, the fused kernel draws its own dropout masks, and its backward pass is slow in bf16."""
         encoder = self.model.encoder
         fused = self.args.device.type == "cpu" and encoder.config._attn_implementation == "sdpa"
-        if not (fused and any(weight.requires_grad for weight in encoder.parameters())):
+        drops = any(getattr(encoder.config, name, 0) for name in ("attention_dropout", "attention_probs_dropout_prob"))
+        if not (fused and (drops or self.args.bf16) and any(weight.requires_grad for weight in encoder.parameters())):
             yield
             return
         encoder.set_attn_implementation("eager")

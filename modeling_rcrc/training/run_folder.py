@@ -30,8 +30,6 @@ class RunFolder:
     def check_free(self) -> None:
         """Refuse a folder that holds anything but an unfinished run."""
         if self.finished:
-            if self._record.exists():  # the run was killed as it cleared up
-                self._clear_work()
             raise InputError(f"{self.output}: already holds a model. Name another folder, or delete it.")
         # A run that was killed as it wrote its record left only a draft of that.
         begun = list(self.output.glob("*")) == [self.work] and all(map(is_draft, self.work.glob("*")))
@@ -72,13 +70,8 @@ class RunFolder:
             trainer.processing_class.save_pretrained(draft)
             for file in sorted(draft.iterdir(), key=lambda path: path.name == _MODEL_CONFIG):
                 file.replace(self.output / file.name)
-            self._clear_work()
+            shutil.rmtree(self.work)
         trainer.accelerator.wait_for_everyone()
-
-    def _clear_work(self) -> None:
-        """The record goes last: while it is there, what is left is known to be the run's own."""
-        for folder in [*self.work.glob("*/"), self.work]:
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _digest(items: Iterable[object]) -> str:

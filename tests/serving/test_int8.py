@@ -57,10 +57,11 @@ def test_an_answer_is_the_same_alone_in_a_batch_and_turn_by_turn(checkpoint, arc
     assert_same_answer(qa(**follow_up), second)
 
 
-def test_changed_weights_are_used(checkpoint):
+@pytest.mark.parametrize("weight", ["dense.weight", "LayerNorm.bias"])
+def test_changed_weights_are_used(checkpoint, weight):
     quantized, exact = (load_pipeline(checkpoint(), backend=name, device="cpu") for name in ("int8", "torch"))
     for qa in (quantized, exact):
-        qa.model.encoder.bert.encoder.layer[0].output.dense.weight.data *= -1
+        qa.model.encoder.bert.encoder.layer[0].output.get_parameter(weight).data += 0.5
     assert torch.equal(logits(quantized), logits(exact))
 
 
@@ -95,9 +96,13 @@ def test_a_cache_that_cannot_be_written_costs_only_time(checkpoint, exports, tmp
     assert "HF_ASSETS_CACHE" in caplog.text
 
 
-def test_other_models_stay_on_torch_unless_asked(checkpoint, exports):
+def test_only_the_default_model_runs_in_int8_unasked(checkpoint, exports, monkeypatch):
     load_pipeline(checkpoint(), device="cpu")
+    monkeypatch.setattr("modeling_rcrc.serving.loading.DEFAULT_MODEL", str(checkpoint()))
+    load_pipeline(device="cpu", dtype="bfloat16")
     assert not exports
+    load_pipeline(device="cpu")
+    assert exports
 
 
 def test_telemetry_is_off(checkpoint, monkeypatch):
