@@ -51,6 +51,8 @@ class DialogModelConfig(PreTrainedConfig):
         encoder_config: The config of the encoder.
         window: The most tokens that the encoder reads at once. By default 384, or fewer if the encoder needs that.
         max_answer_words: The longest quote. A punctuation mark counts as a word.
+        expected_f1: Quote the span with the highest expected F1, not the likeliest one. It suits long answers, whose
+            edges are uncertain.
         conversational: Whether the model was trained with history. Set by training; until then the model is given
             the question alone, as a SQuAD checkpoint expects.
         predicts_yes_no: Whether the head for CoQA's "yes" and "no" was trained. Set by training.
@@ -68,6 +70,7 @@ class DialogModelConfig(PreTrainedConfig):
     encoder_config: Any = None
     window: Any = None
     max_answer_words: int = 35
+    expected_f1: bool = False
     conversational: bool = False
     predicts_yes_no: bool = False
     predicts_acts: bool = False

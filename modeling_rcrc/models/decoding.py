@@ -24,6 +24,7 @@ class Acts(NamedTuple):
 
 
 _NO_ACTS = Acts()
+_SPANS_COMPARED = 64
 
 
 @dataclass
@@ -91,12 +92,30 @@ def log_sum_exp(values: np.ndarray) -> float:
     return peak + math.log(np.exp(values - peak).sum()) if math.isfinite(peak) else peak
 
 
-def rank_candidates(scores: TurnScores, document: TokenizedText, top_k: int) -> Ranking:
+def credit_overlaps(margins: np.ndarray) -> None:
+    """Give each of the likeliest spans the odds of the others too, in proportion to its F1 against them.
+
+    The best span is then the one with the highest expected F1, and that is what competes with unknown.
+    """
+    likeliest = np.flatnonzero(margins > -np.inf)
+    if len(likeliest) > _SPANS_COMPARED:
+        likeliest = likeliest[np.argpartition(-margins.flat[likeliest], _SPANS_COMPARED)[:_SPANS_COMPARED]]
+    firsts, extras = np.unravel_index(likeliest, margins.shape)
+    lasts = firsts + extras
+    shared = (np.minimum(lasts[:, None], lasts) - np.maximum(firsts[:, None], firsts) + 1).clip(min=0)
+    f1s = 2 * shared / (extras[:, None] + extras + 2)
+    with np.errstate(divide="ignore"):
+        margins.flat[likeliest] = np.logaddexp.reduce(np.log(f1s) + margins.flat[likeliest], axis=1, initial=-np.inf)
+
+
+def rank_candidates(scores: TurnScores, document: TokenizedText, top_k: int, *, expected_f1: bool = False) -> Ranking:
     """Keep the `top_k` best candidates that neither overlap nor repeat each other."""
     starts, ends = document.quote_chars.T
     lengths = span_band(-starts, ends, scores.spans.shape[1])
     margins = np.where(lengths > 0, scores.spans, -np.inf)
     total_margin = log_sum_exp(np.array([log_sum_exp(margins), scores.yes, scores.no]))
+    if expected_f1:
+        credit_overlaps(margins)
 
     spans: dict[str, Candidate] = {}
     while len(spans) < top_k and margins.max(initial=-np.inf) > -np.inf:

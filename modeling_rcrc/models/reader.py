@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, Self, TypeVar
 
@@ -127,6 +128,7 @@ class Reader:
         if progress is None:
             with _progress_bar(len(queries)) as progress:
                 return self._read(queries, top_k, progress)
+        rank = partial(rank_candidates, top_k=top_k, expected_f1=self.processor.config.expected_f1)
         results = []
         for part in _parts(queries):
             encoded = [self.processor.encode(query) for query in part]
@@ -138,7 +140,7 @@ class Reader:
             outputs = iter(self._run([row for rows in encoded for row in rows], shares, progress))
             for query, rows in zip(part, encoded, strict=True):
                 scores, memory = self.processor.decode(query, rows, [next(outputs) for _ in rows])
-                results.append(([rank_candidates(turn, query.document, top_k) for turn in scores], memory))
+                results.append(([rank(turn, query.document) for turn in scores], memory))
         return results
 
     def _run(self, rows: Sequence[Row], shares: Sequence[float], progress: Any) -> list[Outputs]:

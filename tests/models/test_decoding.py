@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 
 from modeling_rcrc import AnswerChunkConfig
-from modeling_rcrc.models.decoding import Acts, Candidate, Ranking, choose_answer
+from modeling_rcrc.models.decoding import Acts, Candidate, Ranking, choose_answer, credit_overlaps
+from tests.tiny import REVIEW
 
 # The first document is sure to have an answer, but not where; the second leans to unknown.
 UNSURE_WHERE = Ranking("loud", [Candidate("span", 0, 4, 0.5)], 3.0, Acts())
@@ -25,3 +27,23 @@ def test_other_reviewers_must_pass_the_threshold_and_dissent_is_kept_before_repe
     for top_k, expected in ((2, ["c"]), (4, ["b", "c"])):
         answer = choose_answer(rankings, AnswerChunkConfig(), top_k=top_k, accepted_only=True)
         assert [each["document"] for each in answer["alternatives"]] == expected
+
+
+def test_overlapping_spans_share_their_odds_by_f1():
+    margins = np.full((4, 2), -np.inf, dtype=np.float32)
+    # The last word alone is the likeliest, but the first two words together have more support.
+    margins[0, 0], margins[0, 1], margins[1, 0], margins[3, 0] = np.log([3, 3, 3, 4])
+    credit_overlaps(margins)
+    np.testing.assert_allclose(np.exp(margins), [[5, 7], [5, 0], [0, 0], [4, 0]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("context", ["", "fan", REVIEW])
+def test_the_config_chooses_expected_f1(eager, arch, monkeypatch, context):
+    qa = eager(arch)
+    likeliest = qa(question="how is the fan?", context=context)
+    monkeypatch.setattr(qa.model.config, "expected_f1", True)
+    expected = qa(question="how is the fan?", context=context, top_k=3)
+    if context == REVIEW:
+        assert likeliest["score"] < expected["score"] < 1
+    else:
+        assert expected == likeliest
