@@ -13,7 +13,7 @@ from laps import Side, lap, race, serve
 from modeling_rcrc import load_dialogs, load_pipeline
 
 # Words in the document, and turns.
-CASES = ((5_000, 1), (50_000, 1), (400, 20), (400, 200))
+CASES = ((5_000, 1), (50_000, 1), (200, 20), (200, 200))
 
 
 def converse(data: str, model: str, words: int, turns: int) -> None:

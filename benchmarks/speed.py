@@ -55,13 +55,13 @@ class Races:
         return self._answering(self._rc2("test"), laps=15, batched=True)
 
     def turn_by_turn(self) -> Race:
-        return self._answering(self._rc2("test")[::6], laps=11, batched=False, ways=tuple(OUR_WAYS))
+        return self._answering(self._rc2("test")[::15], laps=7, batched=False, ways=tuple(OUR_WAYS))
 
     def long_passages(self) -> Race:
-        return self._answering(self._quac()[:5], laps=5, batched=False)._replace(turns=())
+        return self._answering(self._quac()[:3], laps=3, batched=False)._replace(turns=())
 
     def flow_turn(self) -> Race:
-        dialogs, model = self._quac()[:12], self.output / "flow-on-bert"
+        dialogs, model = self._quac()[:7], self.output / "flow-on-bert"
         if not model.exists():
             made = {"encoder": BERT, "dialogs": _records(dialogs), "output": str(model)}
             race({"": Side("speed_ours.py", "save_flow_model", made)})
@@ -71,7 +71,7 @@ class Races:
         return Race({"ONNX Runtime int8": self._onnx(BERT, slices=follow_ups, batched=False), **sides})
 
     def many_reviews(self) -> Race:
-        cases = rc2_cases(self.data, "test", 1000)[::6]
+        cases = rc2_cases(self.data, "test", 1000)[::10]
         asked = {"cases": [case.as_asked() for case in cases]}
         peer = Side("speed_peers.py", "haystack", {"model": SQUAD_READER, **asked}, self.haystack)
         sides = {"Haystack": peer, "int8": Side("speed_ours.py", "search", asked)}
@@ -84,9 +84,9 @@ class Races:
         return self._training(DISTILBERT, pretuning=True)
 
     def flow_training(self) -> Race:
-        given = {"source": SQUAD_READER, "dialogs": _records(load_dialogs(self.data / "quac/train_5pct.json")[:15])}
+        given = {"source": SQUAD_READER, "dialogs": _records(load_dialogs(self.data / "quac/train_5pct.json")[:9])}
         sides = {"floor": "flow_floor", "RcrcTrainer": "flow"}
-        return Race({name: Side("speed_training.py", side, given) for name, side in sides.items()}, warm_up=5, items=3)
+        return Race({name: Side("speed_training.py", side, given) for name, side in sides.items()}, warm_up=3, items=3)
 
     def scoring(self) -> Race:
         files = {"gold": "quac/val_v0.2.json", "predictions": "predictions/quac_val_marcqap_base.jsonl"}
@@ -128,7 +128,7 @@ class Races:
         return Side("speed_peers.py", "onnx_int8", {"model": folder, "graph": str(graph), **given}, self.peers)
 
     def _training(self, source: str, *, pretuning: bool) -> Race:
-        given = {"source": source, "dialogs": _records(self._rc2("train")), "pretuning": pretuning, "steps": 6}
+        given = {"source": source, "dialogs": _records(self._rc2("train")), "pretuning": pretuning, "steps": 4}
         paddings = {"stock, padded to 256": "max_length", "stock, padded per batch": "longest", "ours": None}
         sides = {name: Side("speed_training.py", "chunk", given | {"padding": way}) for name, way in paddings.items()}
         return Race(sides, warm_up=1, items=16)

@@ -33,6 +33,11 @@ def test_once_downloaded_it_loads_without_a_request(qa, monkeypatch):
     assert not sent
 
 
+def test_a_saved_copy_names_no_local_folder(qa, tmp_path):
+    load_pipeline(backend="torch").save_pretrained(tmp_path)
+    assert not [file.name for file in tmp_path.glob("*config.json") if "snapshots" in file.read_text()]
+
+
 def test_an_answer_in_the_last_sentence_of_three_thousand_words(qa):
     document = " ".join([*OTHERS * 64, "The kettle boils a litre of water in three minutes."])
     answer = qa(question="How long does the kettle take to boil?", context=document)

@@ -43,15 +43,15 @@ def load_adapter(
     """Load the base, check that it is the one that was trained on, and merge the adapter into it."""
     stored = json.loads(Path(folder, _SETTINGS).read_bytes())
     base = stored["base_model"]
-    if not hub_options and not Path(base).exists() and all(_is_cached(base, file) for file in _BASE_FILES):
-        hub_options = {"local_files_only": True}  # the checksum vouches for it, and a dozen requests are spared
-    model = BertForAnswerChunkDetection.from_pretrained(base, **stored["settings"], **hub_options)
+    # The checksum vouches for a cached copy, which spares a dozen requests to the Hub.
+    source = base if hub_options else _cached_copy(base) or base
+    model = BertForAnswerChunkDetection.from_pretrained(source, **stored["settings"], **hub_options)
     if _digest(model) != stored["base_sha256"]:
         raise InputError(
             f"The weights of {base} are not those that the adapter was trained on, so its answers would be wrong. "
             "Delete any altered copy, or upgrade modeling_rcrc."
         )
-    processor = AnswerChunkProcessor.from_pretrained(base, **hub_options)
+    processor = AnswerChunkProcessor.from_pretrained(source, **hub_options)
     processor.attach(model)
     processor.add_markers(model)
 
@@ -109,8 +109,10 @@ def as_checkpoint(source: str) -> Iterator[str]:
         yield folder
 
 
-def _is_cached(repo_id: str, file: str) -> bool:
-    return isinstance(try_to_load_from_cache(repo_id, file), str)
+def _cached_copy(base: str) -> Path | None:
+    """The folder in the Hub's cache that holds all of `base`, if there is one."""
+    found = [None if Path(base).exists() else try_to_load_from_cache(base, file) for file in _BASE_FILES]
+    return Path(str(found[0])).parent if all(isinstance(path, str) for path in found) else None
 
 
 def _heads(model: PreTrainedModel, processor: AnswerChunkProcessor) -> dict[str, Tensor]:

@@ -31,4 +31,5 @@ def flat_scores(dialogs: Sequence[Dialog], answers: Sequence[Sequence[Answer]]) 
         official = score_dialogs(chosen, predictions_from_answers(chosen, [answers[index] for index in indices]))
         scores |= {name: value for name, value in official.items() if isinstance(value, float)}
         f1s.append((official["f1"] or 0.0, sum(len(dialog.turns) for dialog in chosen)))
-    return scores | {"f1": sum(f1 * turns for f1, turns in f1s) / sum(turns for _, turns in f1s)}
+    total = sum(turns for _, turns in f1s)
+    return scores | {"f1": sum(f1 * (turns / total) for f1, turns in f1s)}

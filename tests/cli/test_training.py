@@ -46,7 +46,7 @@ def test_train_mixes_formats_and_leaves_only_a_calibrated_model(rcrc, encoder, l
 def test_the_manuals_commands_for_the_papers_best_row_run(rcrc, coqa, quac, tmp_path, monkeypatch):
     pytest.importorskip("en_core_web_sm")
     root = Path(__file__).parents[2]
-    block = (root / "docs/flow.md").read_text().partition("## The paper's best row")[2].split("```")[1]
+    block = (root / "docs/papers.md").read_text().partition("## The paper's best row")[2].split("```")[1]
     (_, script, *split), (_, *train), (_, *evaluate) = map(shlex.split, block.replace("\\\n", "").splitlines()[1:])
     original = quac.read_text()
     paragraphs = [json.loads(original.replace("bright", word))["data"][0] for word in ("bright", "yellow", "glossy")]
