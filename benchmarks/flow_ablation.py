@@ -17,6 +17,7 @@ ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SHARED = {
     "position_size": 15,
     "rnn_size": 64,
+    "feature_scale": 1,
     "dropout": 0.2,
     "num_train_epochs": 3,
     "bf16": False,

@@ -19,7 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    qa, rng = load_pipeline(), Random(0)
+    qa, rng = load_pipeline(backend="torch"), Random(0)
     sentences = [text[start:end] for text in review_pool(data, "electronics") for start, end in sentence_spans(text)]
     dialogs = load_dialogs(data / "rc2/laptop/test.json")[:12]
 

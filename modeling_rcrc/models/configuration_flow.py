@@ -21,6 +21,7 @@ class SlidingBertFlowQAConfig(DialogModelConfig):
         max_positions: Words past this many share the last position.
         flow: Whether each word's state flows from turn to turn.
         marked_turns: How many earlier answers are marked on the document's words.
+        feature_scale: The value of a mark, or of a match with the question. FlowQA's is 1.
         prepend_last_answer: Whether the last answer is written before the question, as FlowQA does on CoQA.
         rnn_size: The width of each RNN, for one direction.
         dropout: On the word vectors, and on the input of every RNN, attention and head.
@@ -42,6 +43,7 @@ class SlidingBertFlowQAConfig(DialogModelConfig):
     max_positions: int = 2048
     flow: bool = True
     marked_turns: int = 2
+    feature_scale: int = 1
     prepend_last_answer: bool = False
     rnn_size: int = 125
     dropout: float = 0.4
@@ -68,7 +70,7 @@ class SlidingBertFlowQAConfig(DialogModelConfig):
         self.check_range("tuned_layers", 0, layers)
         for name in ("position_size", "marked_turns"):
             self.check_range(name, 0)
-        for name in ("max_positions", "rnn_size", "max_word_vectors"):
+        for name in ("feature_scale", "max_positions", "rnn_size", "max_word_vectors"):
             self.check_range(name, 1)
         if self.pooling not in ("max", "mean"):
             raise InputError(f"pooling is {self.pooling!r}, but must be 'max' or 'mean'.")

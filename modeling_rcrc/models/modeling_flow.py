@@ -287,7 +287,8 @@ class SlidingBertFlowQA(DialogModel):
         question_gates = self.passage_layers[0].gates_of(low_level[0])
         aligned = attend_to_question(align_queries, align_keys, question_gates, question_mask)
 
-        c1 = self.passage_layers[0]([turn_features.to(aligned.dtype)], lengths, gates[0] + aligned)
+        features = turn_features.to(aligned.dtype) * self.config.feature_scale
+        c1 = self.passage_layers[0]([features], lengths, gates[0] + aligned)
         f1 = flow(0, c1)
         c2 = self.passage_layers[1]([c1, *f1], lengths, *gates[1:])
         f2 = flow(1, c2)

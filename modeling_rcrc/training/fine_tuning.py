@@ -49,8 +49,10 @@ def fine_tune(
     stored = stored_config(model) if model and not is_adapter(model) else {}
     recipe = _choose_preset(preset, arch, stored.get("model_type"))
     start, given = model or recipe.model, dict(settings or {})
-    if recipe.arch == "flow" and "position_size" in stored:
-        given.setdefault("position_size", stored["position_size"])  # a saved shape is not the preset's to change
+    if (
+        recipe.arch == "flow" and "position_size" in stored
+    ):  # what saved weights depend on is not the preset's to change
+        given = {"position_size": stored["position_size"], "feature_scale": stored.get("feature_scale", 1)} | given
     if lora:
         rate = "encoder_learning_rate" if "encoder_learning_rate" in recipe.settings else "learning_rate"
         given.setdefault(rate, LORA_LEARNING_RATE)

@@ -64,8 +64,8 @@ PRESETS = {
     "chunk": Preset("chunk", DEFAULT_MODEL, _CHUNK),
     "rcrc": _RCRC,
     "rcrc-coqa-first": replace(_RCRC, first=_COQA),
-    # On a few thousand turns, learned positions cost F1: see the ablation in docs/papers.md.
-    "flow": Preset("flow", SQUAD_READER, _FLOW | {"position_size": 0}),
+    # On a few thousand turns, learned positions cost F1, and marks of 1 are drowned out: see docs/papers.md.
+    "flow": Preset("flow", SQUAD_READER, _FLOW | {"position_size": 0, "feature_scale": 30}),
     "bert1-ag1": _sliding_bert(summed=1, accumulated=1),
     "bert4-ag1": _sliding_bert(summed=4, accumulated=1),
     "bert4-ag3": _sliding_bert(summed=4, accumulated=3),

@@ -125,6 +125,7 @@ def test_calibrate_saves_a_model_with_the_fitted_threshold(rcrc, labels, checkpo
 def test_a_flow_checkpoint_goes_on_as_a_flow_model(rcrc, checkpoint, labels, tmp_path):
     rcrc("train", "--train", labels, "--model", checkpoint("flow"), "--output", tmp_path / "out", *QUICK)
     assert config(tmp_path / "out")["model_type"] == "sliding-bert-flowqa"
+    assert config(tmp_path / "out")["feature_scale"] == 1 != PRESETS["flow"].settings["feature_scale"]
     assert weights(tmp_path / "out").keys() == weights(checkpoint("flow")).keys()
 
 

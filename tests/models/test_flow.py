@@ -136,3 +136,12 @@ def test_only_the_top_layers_are_tuned_after_a_reload_too(encoder, tmp_path):
 def test_settings_that_cannot_work_are_refused(settings):
     with pytest.raises(InputError, match=list(settings)[-1]):
         SlidingBertFlowQAConfig(**settings)
+
+
+def test_the_feature_scale_multiplies_marks_and_matches(encoder):
+    model, processor = build("flow", encoder(), feature_scale=3)
+    batch = processor.collate(processor.training_rows(DIALOGS))
+    scaled = model(**batch).start_logits
+    model.config.feature_scale = 1
+    assert not torch.allclose(model(**batch).start_logits, scaled)
+    torch.testing.assert_close(model(**batch | {"turn_features": 3 * batch["turn_features"]}).start_logits, scaled)
