@@ -57,9 +57,6 @@ class Races:
     def turn_by_turn(self) -> Race:
         return self._answering(self._rc2("test")[::15], laps=7, batched=False, ways=tuple(OUR_WAYS))
 
-    def long_passages(self) -> Race:
-        return self._answering(self._quac()[:3], laps=3, batched=False)._replace(turns=())
-
     def flow_turn(self) -> Race:
         dialogs, model = self._quac()[:7], self.output / "flow-on-bert"
         if not model.exists():
