@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from .batching import pad_and_stack
+from .batching import pad_and_stack, to_device
 from .configuration_flow import SlidingBertFlowQAConfig
 
 # A group of texts for each dialog: its one passage, or its questions. Numbers count from 1, and 0 stands for none.
@@ -73,16 +73,18 @@ class EncodingCache:
 
     def get(self, texts: Texts, encode: Callable[[Texts], Tensor]) -> Tensor:
         """What `encode(texts)` gives. A dialog is encoded alone, so that its vectors never depend on its batch."""
-        words = [self._get_one(_unpadded(texts, dialog), encode) for dialog in range(len(texts["input_ids"]))]
-        return pad_and_stack(words, 0).to(texts["input_ids"].device)
+        device = texts["input_ids"].device
+        texts = to_device(texts, torch.device("cpu"))  # else each look at a dialog would wait for the accelerator
+        words = [self._get_one(_unpadded(texts, dialog), encode, device) for dialog in range(len(texts["input_ids"]))]
+        return pad_and_stack(words, 0).to(device)
 
-    def _get_one(self, texts: Texts, encode: Callable[[Texts], Tensor]) -> np.ndarray:
-        autocast = torch.is_autocast_enabled(texts["input_ids"].device.type)  # evaluation is in full precision
+    def _get_one(self, texts: Texts, encode: Callable[[Texts], Tensor], device: torch.device) -> np.ndarray:
+        autocast = torch.is_autocast_enabled(device.type)  # evaluation is in full precision
         key = hashlib.blake2b(
             repr((autocast, texts["input_ids"].tolist(), texts["piece_words"].tolist())).encode()
         ).digest()
         if key not in self._places:
-            words = encode(texts)[0].float().numpy(force=True)
+            words = encode(to_device(texts, device))[0].float().numpy(force=True)
             self._places[key] = self._file.seek(0, 2), words.shape
             self._file.write(words.tobytes())
         offset, shape = self._places[key]
