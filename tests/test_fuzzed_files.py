@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_rcrc import InputError, load_dialogs
-from modeling_rcrc.data.corpus import CorpusReader
+from modeling_rcrc.data.corpus_reader import CorpusReader
 from modeling_rcrc.models.word_vectors import read_glove
 from modeling_rcrc.scoring import read_predictions
 

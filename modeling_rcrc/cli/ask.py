@@ -6,7 +6,8 @@ from rich.console import Console
 from rich.text import Text
 from typer import Option
 
-from ..data.corpus import Columns, read_documents
+from ..data.corpus import read_documents
+from ..data.corpus_reader import Columns
 from ..serving.catalog import context_of
 from ..serving.loading import load_pipeline
 from . import corpus_options, options

@@ -1,6 +1,7 @@
 """`rcrc chat`: a dialog at the terminal."""
 
-from ..data.corpus import Columns, read_documents
+from ..data.corpus import read_documents
+from ..data.corpus_reader import Columns
 from ..serving.catalog import context_of
 from ..serving.labels import LabelFile
 from ..serving.loading import load_pipeline

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..data.corpus import Columns
+from ..data.corpus_reader import Columns
 from ..models.errors import InputError
 from ..serving.catalog import Catalog
 from ..serving.labels import LabelFile

@@ -11,7 +11,7 @@ from accelerate import PartialState
 from rich.console import Console
 from typer import Context, Option
 
-from ..data.corpus import Columns, CorpusReader
+from ..data.corpus_reader import Columns, CorpusReader
 from ..data.synthesis_settings import StrategyName, SynthesisSettings
 from ..models.dialog import Dialog
 from ..models.errors import InputError

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from typer import Option
 
-from ..data.corpus import Columns
+from ..data.corpus_reader import Columns
 from ..data.synthesis_settings import SynthesisSettings
 from . import corpus_options as options
 from .corpus_options import DEFAULTS

@@ -11,7 +11,7 @@ import pyarrow
 from datasets.builder import Key
 
 from ..models.dialog import Dialog
-from .corpus import Columns, CorpusReader, Pair
+from .corpus_reader import Columns, CorpusReader, Pair
 from .mined_strategy import MinedStrategy
 from .paper_strategy import PaperStrategy
 from .pretuning_corpus import PretuningCorpus

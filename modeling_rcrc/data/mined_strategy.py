@@ -6,7 +6,7 @@ from functools import lru_cache
 from random import Random
 
 from ..models.dialog import Dialog
-from .corpus import Pair
+from .corpus_reader import Pair
 from .excerpts import compose, count_words, lower_words, split_sentences
 from .lexicon import IMPLIED_ASPECTS, WHOLE_PRODUCT, word_class
 from .opinions import Opinion, Span, find_opinions

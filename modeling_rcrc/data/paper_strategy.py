@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from random import Random
 
 from ..models.dialog import Dialog, Turn
-from .corpus import Pair
+from .corpus_reader import Pair
 from .excerpts import compose, count_words, lower_words
 from .pretuning_corpus import PretuningCorpus
 from .synthesis_settings import SynthesisSettings

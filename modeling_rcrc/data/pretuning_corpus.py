@@ -9,7 +9,7 @@ from random import Random
 
 from ..json_files import replacing
 from ..models.errors import InputError
-from .corpus import CorpusReader, Pair
+from .corpus_reader import CorpusReader, Pair
 from .excerpts import clean, count_words, lower_words
 from .synthesis_settings import SynthesisSettings
 

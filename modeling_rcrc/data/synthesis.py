@@ -12,7 +12,7 @@ import pyarrow.dataset
 from ..json_files import check_empty, replacing
 from ..models.errors import InputError
 from .builder import PretuningBuilder
-from .corpus import Columns
+from .corpus_reader import Columns
 from .synthesis_settings import SynthesisSettings
 from .synthesized import FORMAT_VERSION, ROWS_FOLDER, SUMMARY_FILE
 from .tables import Source

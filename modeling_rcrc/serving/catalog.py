@@ -5,7 +5,8 @@ from pathlib import Path
 from threading import Lock
 from typing import Self
 
-from ..data.corpus import Columns, is_plain_text, read_documents, read_products
+from ..data.corpus import is_plain_text, read_documents, read_products
+from ..data.corpus_reader import Columns
 from ..models.dialog import DocumentId
 from ..models.errors import InputError
 from ..models.pipeline import Context

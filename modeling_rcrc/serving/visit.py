@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
 
-from ..data.corpus import Columns
+from ..data.corpus_reader import Columns
 from ..models.conversation import Conversation
 from ..models.dialog import DocumentId
 from ..models.errors import InputError

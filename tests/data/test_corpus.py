@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modeling_rcrc.data.corpus import Columns, CorpusReader, Pair, Review, read_documents
+from modeling_rcrc.data.corpus import read_documents
+from modeling_rcrc.data.corpus_reader import Columns, CorpusReader, Pair, Review
 from modeling_rcrc.models.errors import InputError
 
 REVIEWS = [

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from modeling_rcrc import InputError, load_dialogs
-from modeling_rcrc.data.corpus import Columns
+from modeling_rcrc.data.corpus_reader import Columns
 from modeling_rcrc.serving.catalog import Catalog
 from modeling_rcrc.serving.labels import LabelFile
 from modeling_rcrc.serving.rendering import render_dialog, render_notice, render_reviews, render_source
