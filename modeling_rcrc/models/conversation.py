@@ -1,6 +1,5 @@
 """A live dialog that remembers its turns."""
 
-import re
 import reprlib
 from collections.abc import Mapping
 from typing import Any
@@ -9,6 +8,7 @@ from .decoding import quoted_answer, unknown_answer
 from .dialog import Answer, DocumentId
 from .dialog_state import DialogState
 from .errors import InputError
+from .quotes import nearest_match, quote_patterns
 from .reader import Reader
 from .sources import Source
 
@@ -82,17 +82,14 @@ class Conversation:
         near: dict[Any, int] = {}
         for given in _quotes(self.history[-1][1]):
             near.setdefault(given["document"], given["start"] or 0)
-        words = r"\s+".join(map(re.escape, quote.split()))
-        # Whole words first, so that "no" is not found in "noise".
-        for pattern in (re.compile(each, re.IGNORECASE) for each in (rf"(?<!\w){words}(?!\w)", words)):
-            names = self.documents if document is None else [document]
-            holding = [name for name in names if pattern.search(self.documents[name])]
-            likely = [name for name in near if name in holding][:1] or holding
+        texts = self.documents if document is None else {document: self.documents[document]}
+        for pattern in quote_patterns(quote):
+            found = {name: at for name in texts if (at := nearest_match(pattern, texts[name], near.get(name, 0)))}
+            likely = [name for name in near if name in found][:1] or list(found)
             if len(likely) > 1:
                 raise InputError(f"{reprlib.repr(quote)} stands in {len(likely)} documents. Name one, or quote more.")
             for name in likely:
-                found = min(pattern.finditer(self.documents[name]), key=lambda at: abs(at.start() - near.get(name, 0)))
-                return quoted_answer(name, self.documents[name], *found.span(), 1.0)
+                return quoted_answer(name, texts[name], *found[name], 1.0)
         raise InputError(f"{reprlib.repr(quote)} is not in the text. Give the words as they stand there.")
 
 

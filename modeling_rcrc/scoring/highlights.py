@@ -1,10 +1,10 @@
 """Cut a document into pieces at the edges of the gold and predicted spans, which may overlap."""
 
-import re
 from itertools import pairwise
 from typing import NamedTuple
 
 from ..models.dialog import UNKNOWN_TEXT
+from ..models.quotes import nearest_match, quote_patterns
 from ..models.text import sentences_around
 from .comparison import ComparedTurn
 from .no_answer import is_unknown
@@ -64,7 +64,7 @@ def _gold_spans(compared: ComparedTurn) -> list[Span]:
 
 
 def _locate(compared: ComparedTurn, answer: str) -> Span | None:
-    """Prediction files hold no offsets, so take the occurrence nearest to the label, as whole words if there is one."""
+    """Prediction files hold no offsets, so take the occurrence nearest to the label."""
     style, document = compared.dialog.style, compared.dialog.document
     if not answer.strip() or is_unknown(style, answer) or (style == "coqa" and normalize(answer) in (["yes"], ["no"])):
         return None
@@ -72,8 +72,8 @@ def _locate(compared: ComparedTurn, answer: str) -> Span | None:
         # The published contexts end with this marker, and some systems' spans run into it.
         answer = answer.strip().removesuffix(f" {UNKNOWN_TEXT[style]}")
     # Generated answers often end with a full stop that the document does not have there.
-    quotes = (r"\s*".join(map(re.escape, text.split())) for text in (answer, answer.rstrip(". ")) if text.strip())
-    for pattern in (each for quote in quotes for each in (rf"(?<!\w){quote}(?!\w)", quote)):
-        if found := [match.span() for match in re.finditer(pattern, document, re.IGNORECASE)]:
-            return min(found, key=lambda span: abs(span[0] - (compared.turn.start or 0)))
+    for quote in filter(str.strip, (answer, answer.rstrip(". "))):
+        for pattern in quote_patterns(quote):
+            if found := nearest_match(pattern, document, compared.turn.start or 0):
+                return found
     return None
