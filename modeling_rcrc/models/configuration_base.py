@@ -36,6 +36,11 @@ def stored_config(source: str | os.PathLike[str], options: Mapping[str, Any] | N
     return stored
 
 
+def reads_segments(encoder_config: PreTrainedConfig) -> bool:
+    """Whether an encoder takes `token_type_ids` that tell the question from the document."""
+    return getattr(encoder_config, "type_vocab_size", 1) > 1
+
+
 class Calibration(NamedTuple):
     """The fields of a config that are fitted on dev data, with the values that change nothing."""
 
@@ -66,6 +71,8 @@ class DialogModelConfig(PreTrainedConfig):
     sub_configs: ClassVar = {"encoder_config": AutoConfig}
     # The field whose default is a share of the window.
     scales_with_window: ClassVar[str]
+    # The fields that trained weights depend on, which a preset therefore sets for a new model only.
+    fixed_by_weights: ClassVar[tuple[str, ...]] = ()
 
     encoder_config: Any = None
     window: Any = None

@@ -34,6 +34,7 @@ class SlidingBertFlowQAConfig(DialogModelConfig):
 
     model_type = "sliding-bert-flowqa"
     scales_with_window = "step"
+    fixed_by_weights = ("position_size", "feature_scale", "marked_turns", "rnn_size")
 
     step: Any = None
     summed_layers: Any = None

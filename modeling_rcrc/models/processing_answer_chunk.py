@@ -11,6 +11,7 @@ from transformers import PreTrainedModel
 
 from .batching import IGNORED, Row
 from .configuration_answer_chunk import AnswerChunkConfig
+from .configuration_base import reads_segments
 from .decoding import TurnScores, log_sum_exp, span_band
 from .dialog import ANSWERED_KINDS, Dialog, Turn
 from .errors import InputError
@@ -129,7 +130,7 @@ class AnswerChunkProcessor(DialogProcessor):
         rows = []
         for index, held in enumerate(windows):
             row = _row(np.concatenate([prefix, ids[held.start : held.stop], layout.tail]))
-            if getattr(config.encoder_config, "type_vocab_size", 1) > 1:
+            if reads_segments(config.encoder_config):
                 lengths = (len(prefix), len(held) + len(layout.tail))
                 row.inputs["token_type_ids"] = np.repeat(np.array(layout.segment_ids, dtype=np.int8), lengths)
             owned = range(*handovers[index : index + 2])
@@ -170,8 +171,7 @@ class AnswerChunkProcessor(DialogProcessor):
         self, document: TokenizedText, history: Sequence[Turn], skipped: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The ids to read, with markers round earlier answers, and where each of the document's own tokens went."""
-        words_begun = np.searchsorted(document.word_tokens[:, 0], np.arange(len(document.ids)), side="right")
-        read = np.append(True, ~skipped)[words_begun]
+        read = np.append(True, ~skipped)[document.words_begun]
         read_before = np.append(0, read.cumsum())
         marks = []
         for turns_ago, past in enumerate(history[::-1][: self.config.marked_turns], start=1):

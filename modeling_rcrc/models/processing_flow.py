@@ -104,14 +104,14 @@ class SlidingBertFlowQAProcessor(DialogProcessor):
             input_ids[index, : len(ids)], attention_mask[index, : len(ids)] = ids, 1
             token_pieces[index, len(head) : len(head) + len(held)] = np.arange(held.start, held.stop) + 1
 
-        pieces = np.arange(max(len(text.ids), 1))
-        begun = np.searchsorted(text.word_tokens[:, 0], pieces, side="right")
-        ended = np.searchsorted(text.word_tokens[:, 1], pieces)
+        in_a_word = text.words_begun > np.searchsorted(text.word_tokens[:, 1], np.arange(len(text.ids)))
+        piece_words = np.zeros(max(len(text.ids), 1), dtype=np.int32)
+        piece_words[: len(text.ids)] = text.words_begun * in_a_word
         inputs = {
             "input_ids": input_ids,
             "attention_mask": attention_mask,
             "token_pieces": token_pieces,
-            "piece_words": np.where(begun > ended, begun, 0).astype(np.int32),
+            "piece_words": piece_words,
             "word_mask": np.ones(_padded_length(text), dtype=np.int8),
         }
         if self.config.word_vectors:

@@ -63,6 +63,11 @@ class TokenizedText:
         return np.stack([first, last], 1), np.stack([units[first_unit[first], 0], units[last_unit[last], 1]], 1)
 
     @cached_property
+    def words_begun(self) -> np.ndarray:
+        """`(tokens,)`: how many words start at or before each token."""
+        return np.searchsorted(self.word_tokens[:, 0], np.arange(len(self.ids)), side="right")
+
+    @cached_property
     def words(self) -> list[str]:
         return [self.text[start:end] for start, end in self.word_chars.tolist()]
 

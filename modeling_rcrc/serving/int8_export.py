@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from ..models.configuration_base import reads_segments
 from ..models.dialog import Dialog, Turn
 from ..models.processing_base import DialogProcessor
 from ..models.reader import Reader
@@ -83,7 +84,7 @@ def layers_read(model: PreTrainedModel) -> int:
 @torch.no_grad()
 def export_int8(model: PreTrainedModel, processor: DialogProcessor) -> bytes:
     """A graph from one window's embeddings to its `hidden_states`, `(1, tokens, layers, hidden)`, and its logits."""
-    model = deepcopy(model).float()
+    model = deepcopy(model)
     encoder = encoder_of(model)
     ranges = _input_ranges(model, processor)
     for name, linear in list(encoder.named_modules()):
@@ -91,7 +92,7 @@ def export_int8(model: PreTrainedModel, processor: DialogProcessor) -> bytes:
             encoder.set_submodule(name, _Int8Linear(linear, ranges[linear]))
 
     inputs = [torch.zeros(1, 7, encoder.get_input_embeddings().embedding_dim)]
-    if getattr(encoder.config, "type_vocab_size", 1) > 1:
+    if reads_segments(encoder.config):
         inputs.append(torch.zeros(1, 7, dtype=torch.long))
     window = _OneWindow(encoder, layers_read(model)).eval()
     with _quiet_exporter():

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,10 +49,10 @@ def fine_tune(
     stored = stored_config(model) if model and not is_adapter(model) else {}
     recipe = _choose_preset(preset, arch, stored.get("model_type"))
     start, given = model or recipe.model, dict(settings or {})
-    if (
-        recipe.arch == "flow" and "position_size" in stored
-    ):  # what saved weights depend on is not the preset's to change
-        given = {"position_size": stored["position_size"], "feature_scale": stored.get("feature_scale", 1)} | given
+    config_class = MODELS[recipe.arch].config_class
+    if stored.get("model_type") == config_class.model_type:
+        free = {name: value for name, value in recipe.settings.items() if name not in config_class.fixed_by_weights}
+        recipe = replace(recipe, settings=free)
     if lora:
         rate = "encoder_learning_rate" if "encoder_learning_rate" in recipe.settings else "learning_rate"
         given.setdefault(rate, LORA_LEARNING_RATE)
@@ -60,7 +60,7 @@ def fine_tune(
     folder.check_free()
 
     def plan(folder: RunFolder, train: Sequence[str], dev: Sequence[str], changes: Mapping[str, Any]) -> _Stage:
-        split = split_settings({**recipe.settings, **changes, **given}, MODELS[recipe.arch].config_class)
+        split = split_settings({**recipe.settings, **changes, **given}, config_class)
         return _Stage(folder, recipe.arch, split, _load(train), _load(dev), lora)
 
     earlier = plan(RunFolder(folder.work / "first"), first or recipe.first, (), recipe.first_settings)

@@ -106,8 +106,8 @@ class RowTrainer(Trainer):
 
     def compute_loss(self, model: nn.Module, inputs: dict[str, Any], **options: Any) -> Any:
         # A checkpointed layer runs again in the backward pass, where it would draw other masks.
-        checkpointed = any(getattr(layer, "gradient_checkpointing", False) for layer in model.modules())
-        with BulkDropout() if self.args.device.type == "cpu" and not checkpointed else nullcontext():
+        checkpointed = (getattr(layer, "gradient_checkpointing", False) for layer in model.modules())
+        with BulkDropout() if self.args.device.type == "cpu" and not any(checkpointed) else nullcontext():
             return super().compute_loss(model, inputs, **options)
 
     @contextmanager
