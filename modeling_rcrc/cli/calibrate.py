@@ -10,7 +10,7 @@ from typer import Argument, Option
 from ..data.dialogs import load_dialogs
 from ..json_files import check_empty, replacing
 from ..serving.loading import load_pipeline
-from ..training.calibration import fit_calibration
+from ..training.calibration import ThresholdRule, fit_calibration
 from ..training.evaluation import flat_scores
 from ..training.record import record_stage
 from ..training.reliability import reliability
@@ -22,6 +22,9 @@ def calibrate(
     dev: Annotated[str, Argument(help="Labelled dialogs that the model was not trained on.")],
     output: Annotated[Path, Option(help="A new or empty folder for the calibrated model.")],
     model: options.Model = None,
+    threshold: Annotated[
+        ThresholdRule, Option(help="f1: the one with the best F1. rate: answer unknown as often as the labels do.")
+    ] = "f1",
     device: options.Device = None,
     as_json: options.Json = False,
 ) -> None:
@@ -32,7 +35,7 @@ def calibrate(
     reader = pipeline.reader
     rankings = reader.rank_dialogs(dialogs)
     before = flat_scores(dialogs, reader.answer_rankings(rankings))
-    calibration = fit_calibration(dialogs, rankings)._asdict()
+    calibration = fit_calibration(dialogs, rankings, threshold)._asdict()
     pipeline.model.config.update(calibration)
     answers = reader.answer_rankings(rankings)
     after = flat_scores(dialogs, answers)

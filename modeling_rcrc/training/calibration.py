@@ -1,6 +1,7 @@
 """Fit when to answer unknown, and what a score means, on labelled dev dialogs."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import torch
@@ -13,9 +14,17 @@ from ..scoring import turn_f1
 # An answer counts as right, for the purpose of its score, from this F1 up.
 RIGHT_FROM_F1 = 0.5
 
+ThresholdRule = Literal["f1", "rate"]
 
-def fit_calibration(dialogs: Sequence[Dialog], rankings: Sequence[Sequence[Ranking]]) -> Calibration:
-    """Choose the threshold with the best F1, then scale scores to match how often answers are right."""
+
+def fit_calibration(
+    dialogs: Sequence[Dialog], rankings: Sequence[Sequence[Ranking]], rule: ThresholdRule = "f1"
+) -> Calibration:
+    """Choose the threshold, then scale scores to match how often answers are right.
+
+    Args:
+        rule: "f1" takes the threshold with the best F1, and "rate" the one that abstains as often as the labels do.
+    """
     kept, f1s = [], []
     for dialog, dialog_rankings in zip(dialogs, rankings, strict=True):
         for turn, ranking in zip(dialog.turns, dialog_rankings, strict=True):
@@ -28,11 +37,13 @@ def fit_calibration(dialogs: Sequence[Dialog], rankings: Sequence[Sequence[Ranki
 
     answering_f1, abstaining_f1 = np.array(f1s, dtype=float).T
     margins = np.array([ranking.candidates[0].margin for ranking in kept])
-    threshold = best_threshold(margins, answering_f1 - abstaining_f1)
+    unanswerable = abstaining_f1 >= RIGHT_FROM_F1
+    among_lowest = margins.argsort().argsort() < unanswerable.sum()
+    threshold = best_threshold(margins, answering_f1 - abstaining_f1 if rule == "f1" else np.where(among_lowest, -1, 1))
     log_odds = [
         ranking.log_odds(max(margin, threshold), threshold) for ranking, margin in zip(kept, margins, strict=True)
     ]
-    right = np.where(margins > threshold, answering_f1 >= RIGHT_FROM_F1, abstaining_f1 >= RIGHT_FROM_F1)
+    right = np.where(margins > threshold, answering_f1 >= RIGHT_FROM_F1, unanswerable)
     return Calibration(threshold, *fit_score_scaling(np.array(log_odds), right))
 
 

@@ -8,12 +8,13 @@ import pytest
 import torch
 from transformers import AutoModelForQuestionAnswering
 
+from modeling_rcrc import load_pipeline
 from modeling_rcrc.cli.pass_through import parse_settings
 from modeling_rcrc.training.fine_tuning import MODELS
 from modeling_rcrc.training.presets import PRESETS
 from modeling_rcrc.training.settings import split_settings
 from tests.cli.runs import NARROW, QUICK, config, weights
-from tests.tiny import save_encoder
+from tests.tiny import DIALOGS, save_encoder
 
 
 def test_train_mixes_formats_and_leaves_only_a_calibrated_model(rcrc, encoder, labels, coqa, quac, tmp_path, arch):
@@ -120,6 +121,12 @@ def test_calibrate_saves_a_model_with_the_fitted_threshold(rcrc, labels, checkpo
     assert f1s == [report["f1_before"], report["f1"]]
     assert f1s[0] < f1s[1] == config(tmp_path / "out")["training_stages"][-1]["scores"]["f1"]
     assert "is not empty" in rcrc(*words, status=1).last_error
+
+
+def test_calibrate_by_rate_answers_unknown_as_often_as_the_labels(rcrc, labels, checkpoint, tmp_path):
+    rcrc("calibrate", labels, "--model", checkpoint(), "--threshold", "rate", "--output", tmp_path / "out")
+    answers = load_pipeline(tmp_path / "out").reader.answer_dialogs(DIALOGS)
+    assert sum(answer["kind"] == "unknown" for each in answers for answer in each) == 2
 
 
 def test_a_flow_checkpoint_goes_on_as_a_flow_model(rcrc, checkpoint, labels, tmp_path):

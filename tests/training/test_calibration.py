@@ -23,6 +23,14 @@ def test_the_threshold_parts_right_answers_from_made_up_ones():
     assert fit_calibration([labelled], [rankings]).unknown_threshold == 4
 
 
+@pytest.mark.parametrize(("rule", "threshold"), [("f1", 6), ("rate", 2)])
+def test_a_quote_that_misses_its_one_reference_raises_the_threshold_by_f1_alone(rule, threshold):
+    labelled = dialog("loud fan", ("a?", "fan"), ("b?", "fan"), ("c?", None), ("d?", "loud"))
+    margins = (1.0, 3.0, 5.0, 7.0)
+    rankings = [Ranking("loud fan", [Candidate("span", 0, 4, margin)], margin, Acts()) for margin in margins]
+    assert fit_calibration([labelled], [rankings], rule).unknown_threshold == threshold
+
+
 def test_empty_documents_leave_the_calibration_alone():
     assert fit_calibration([dialog("", ("a?", None))], [[Ranking("", [], -np.inf, Acts())]]) == Calibration()
 
