@@ -19,6 +19,7 @@ _WORD = re.compile(r"[^\W_\u3040-\u30ff\u3400-\u9fff]+|[\u3040-\u30ff\u3400-\u9f
 # "It" may be the last topic, or the product. "That", unless it opens a clause, is the last topic.
 _PRONOUN = re.compile(r"\b(?:its?|this|they|these|those|them|product)\b")
 _LOOKS_BACK = re.compile(r"(?:\b(?:is|was|does|did|do|can|will|of|for|about|with)|'s) that\b|\bthat\W*$")
+_ASKS_FOR_OPINIONS = re.compile(r"\b(?:what|anything)\b.*\b(?:good|bad|great|nice|like|love)\W*$")
 
 
 class Search(NamedTuple):
@@ -36,7 +37,7 @@ class Search(NamedTuple):
 
 def terms(text: str) -> list[str]:
     """The stems of the words of `text`, less its function words."""
-    return [_stem(word) for word in _WORD.findall(text.casefold()) if word not in _STOP_WORDS]
+    return [_stem(word) for word in _content_words(text)]
 
 
 def plan_search(question: str, earlier: Sequence[str] = ()) -> Search:
@@ -48,15 +49,21 @@ def plan_search(question: str, earlier: Sequence[str] = ()) -> Search:
     if wanted and _LOOKS_BACK.search(lowered):
         return Search(wanted + topic, [], looks_back=True)
     pronoun = _PRONOUN.search(lowered)
-    if not wanted and (pronoun or not earlier) and "why" not in lowered:
+    if not wanted and (pronoun or not earlier or _ASKS_FOR_OPINIONS.search(lowered)) and "why" not in lowered:
         wanted = [frozenset([term]) for term in dict.fromkeys(terms(question))]  # "is it good?" has nothing better
     return Search(wanted, topic if pronoun else [], looks_back=not wanted)
 
 
 def concepts(question: str) -> list[Concept]:
     """What a question names, vague words aside."""
-    telling = [term for term in terms(question) if term not in _UNTELLING]
+    # Follow-up words are matched as written: "what type?" is a follow-up, but "how is the typing?" is not.
+    stems = [_stem(word) for word in _content_words(question) if word.removesuffix("s") not in FOLLOW_UP_WORDS]
+    telling = [term for term in stems if term not in _VAGUE]
     return list(dict.fromkeys(_RELATED.get(term, frozenset([term])) for term in telling))
+
+
+def _content_words(text: str) -> list[str]:
+    return [word for word in _WORD.findall(text.casefold()) if word not in _STOP_WORDS]
 
 
 @lru_cache(maxsize=2**17)
@@ -64,7 +71,7 @@ def _stem(word: str) -> str:
     return Stemmer("english", 0).stemWord(word)  # threads cannot share a stemmer
 
 
-_UNTELLING = frozenset(map(_stem, VAGUE_WORDS | FOLLOW_UP_WORDS | {"product", "overall"}))
+_VAGUE = frozenset(map(_stem, VAGUE_WORDS | {"product", "overall"}))
 _ASPECTS = [
     frozenset(map(_stem, (aspect.split()[0], *IMPLIED_ASPECTS.get(aspect, ()), *ASPECT_NAMES.get(aspect, ()))))
     for aspect in IMPLIED_ASPECTS | ASPECT_NAMES

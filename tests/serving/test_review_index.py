@@ -61,6 +61,18 @@ def test_a_new_topic_searches_again(index):
     assert ReviewIndex(REVIEWS, passages=1).search("and the battery?", [FAN]).keys() == {"fan", "battery"}
 
 
+@pytest.mark.parametrize(
+    ("question", "review"),
+    [
+        ("How is the typing?", "Typing is a joy."),
+        ("What is bad?", "The hinge is bad."),
+        ("What do you love?", "Love it."),
+    ],
+)
+def test_a_question_that_only_resembles_a_follow_up_searches_again(question, review):
+    assert ReviewIndex(REVIEWS | {"new": review}).search(question, [FAN]).keys() == {"fan", "new"}
+
+
 def test_a_pronoun_prefers_the_last_topic(index):
     for topic in ("battery", "paint"):
         assert next(iter(index.search("how long does it last?", [(Turn(f"how is the {topic}?"), None)]))) == topic
