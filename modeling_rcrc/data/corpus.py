@@ -74,7 +74,10 @@ def _read_reviews(path: Path, columns: Columns | None, skip_broken: bool) -> Ite
 def _by_id(reviews: Sequence[Review], path: Path) -> dict[str | int, str]:
     [(commonest_id, uses)] = Counter(review.id for review in reviews).most_common(1)
     if uses > 1:
-        raise InputError(f"{path} gives the id {commonest_id!r} to {uses} reviews: name other ids with --id-column.")
+        raise InputError(
+            f"{path} gives the id {commonest_id!r} to {uses} reviews. If it is their product's, name its column with "
+            "--product-column; if not, name other ids with --id-column."
+        )
     return {review.id: review.text for review in reviews}
 
 

@@ -1,5 +1,6 @@
 """Stream the reviews, or the community Q&A pairs, in a table of any known layout."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +12,10 @@ from ..models.errors import InputError
 from .tables import Row, Source, Table
 
 # The names that each field goes by, best first. Letter case, spaces and underscores do not matter.
-_PRODUCT = ("parent_asin", "asin", "business_id", "item_id", "product_id", "sku", "product", "product_name")
+_PRODUCT = (
+    *("parent_asin", "asin", "business_id", "item_id", "product_id", "sku", "product", "product_name"),
+    *("product_code", "product_handle", "product_sku", "product_title", "item_name", "business_name", "asins"),
+)
 _REVIEW = ("review_text", "review", "review_body", "text")
 _REVIEW_ID = ("review_id", "id")
 _QUESTION = ("question", "question_text", "questions")
@@ -79,7 +83,8 @@ class CorpusReader:
         names, rows = self._open()
         text_column = self._require(names, self._columns.review, _REVIEW, option="--review-column")
         product_column = self._find(names, self._columns.product, _PRODUCT)
-        id_column = self._find(names, self._columns.review_id, _REVIEW_ID)
+        id_names = [name for name in _REVIEW_ID if _plain(name) != _plain(product_column or "")]
+        id_column = self._find(names, self._columns.review_id, id_names)
         for position, (place, row) in enumerate(rows):
             try:
                 text = _cell(row, text_column).removesuffix(_SUBJQA_MARKER)
@@ -166,7 +171,8 @@ def listed(names: list[str], limit: int) -> str:
 def _text(value: object, column: str | None) -> str:
     if isinstance(value, list | dict | bytes):
         raise _BrokenRowError(f"{column!r} holds a {type(value).__name__}, not text")
-    text = "" if value is None else str(value)
+    missing = value is None or (isinstance(value, float) and math.isnan(value))  # as pandas leaves an empty cell
+    text = "" if missing else str(value)
     # Escapes can leave an emoji as two halves, or as one, which no tokenizer or file accepts.
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

@@ -22,7 +22,8 @@ Row = Mapping[str, Any]
 # A file, or rows that are already loaded, such as a `datasets.Dataset`.
 Source = str | PathLike[str] | Iterable[Row]
 
-_DELIMITERS = ",\t;|"
+# The first is that of a table with one column.
+_DELIMITERS = {".csv": ",\t;|", ".tsv": "\t,;|"}
 _MAX_CELL_CHARACTERS = 2**31 - 1
 # Numbers keep their spelling, because they may be ids.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
@@ -72,7 +73,8 @@ class Table:
 
             match name.suffix:
                 case ".csv" | ".tsv":
-                    yield from self._delimited(stack.enter_context(io.TextIOWrapper(file, "utf-8-sig")))
+                    text = stack.enter_context(io.TextIOWrapper(file, "utf-8-sig"))
+                    yield from self._delimited(text, _DELIMITERS[name.suffix])
                 case ".json" | ".jsonl" | ".ndjson":
                     yield from self._json(stack.enter_context(io.TextIOWrapper(file, "utf-8-sig")))
                 case ".parquet":
@@ -89,10 +91,10 @@ class Table:
             raise InputError(f"{self.name} holds {len(names)} files, not one: unzip it and name the file to read.")
         return names[0]
 
-    def _delimited(self, text: IO[str]) -> Iterator[tuple[str, Row]]:
+    def _delimited(self, text: IO[str], delimiters: str) -> Iterator[tuple[str, Row]]:
         csv.field_size_limit(_MAX_CELL_CHARACTERS)
         opening = _opening_lines(text)
-        delimiter = max(_DELIMITERS, key="".join(opening).count)
+        delimiter = max(delimiters, key="".join(opening).count)
         reader = csv.reader(chain(opening, text), delimiter=delimiter, skipinitialspace=True, strict=True)
         header: list[str] = []
         while True:
@@ -116,6 +118,9 @@ class Table:
                 if not any(header[1:]):
                     problem += f" (if {header[0][:40]!r} is a title above the header, remove it)"
                 self.reject(place, problem, lines=reader.line_num - lines_before)
+            elif delimiter == "\t" and any("\n" in cell and cell.count("\t") >= len(header) - 1 > 0 for cell in cells):
+                # Many writers of TSV quote nothing, so a review that starts with a quote mark would swallow others.
+                self.reject(place, "a quote mark in it closes in a later row", lines=reader.line_num - lines_before)
             else:
                 yield place, dict(zip(header, cells, strict=False))
 

@@ -111,6 +111,7 @@ def test_a_broken_line_stops_the_run_or_is_counted(save, name, content, line):
     "row",
     [
         {"asin": "variant", "parent_asin": "p", "title": "Five stars", "text": "Good.", "id": "r"},
+        {"Product Title": "p", "text": "Good.", "id": "r"},
         {"business_id": "p", "text": "Good.", "review_id": "r"},
         {"item_id": "p", "q_review_id": "q", "review_id": "r", "review": "Good. ANSWERNOTFOUND"},
     ],
@@ -155,6 +156,24 @@ def test_duplicates_and_empty_reviews_are_counted():
 def test_halves_of_an_emoji_become_valid_text(save):
     [review] = CorpusReader(save("old.json", r"{'text': u'\ud83d\ude00 \ud83d'}")).reviews()
     assert review.text == "\U0001f600 \ufffd"
+
+
+def test_a_stray_quote_in_a_tsv_swallows_no_rows(save):
+    with pytest.raises(InputError, match="line 2: a quote mark"):
+        read_documents(save("a.tsv", 'id\ttext\na\t"Best ever, they said\nb\tIt is 13"\n'))
+
+
+def test_a_tsv_of_one_column_keeps_its_commas(save):
+    assert read_documents(save("a.tsv", "text\nGood, cheap\n")) == {0: "Good, cheap"}
+
+
+def test_an_id_column_can_be_the_products(save):
+    path = save("a.csv", "id,text\n1,Good\n1,Bad\n2,Other\n")
+    assert read_documents(path, product="1", columns=Columns(product="id")) == {0: "Good", 1: "Bad"}
+
+
+def test_an_empty_cell_from_pandas_is_no_review():
+    assert list(CorpusReader([{"text": float("nan")}, {"text": "nan"}]).reviews()) == [Review("", "nan", 1)]
 
 
 def test_a_very_long_cell(save):
