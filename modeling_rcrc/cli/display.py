@@ -1,9 +1,9 @@
-"""Print answers and scores. Users' text is never read as markup or as terminal controls."""
+"""Print answers, scores and summaries. Users' text is never read as markup or as terminal controls."""
 
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.table import Column, Table
@@ -11,6 +11,9 @@ from rich.text import Text
 
 from ..models.dialog import Answer, DocumentId
 from ..models.text import sentences_around
+
+if TYPE_CHECKING:
+    from ..data.synthesis import Summary
 
 # Controls, lone surrogates, and the marks that reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
@@ -55,6 +58,24 @@ def print_scores(scores: Mapping[str, Any], *, as_json: bool) -> None:
     for name, value in rows.items():
         table.add_row(Text(printable(name)), _format(value))
     Console().print(table)
+
+
+def print_summary(summary: "Summary", console: Console) -> None:
+    """Show what went in, what was left out and what came out."""
+    counts = summary["pairs"], summary["reviews"]
+    table = Table("", Column("Q&A pairs", justify="right"), Column("reviews", justify="right"), box=None)
+    table.add_row("read", *(f"{sum(count.values()):,}" for count in counts))
+    for reason in sorted({*counts[0], *counts[1]} - {"used"}):
+        table.add_row(f"left out: {reason}", *(f"{count.get(reason, 0):,}" for count in counts))
+    table.add_row("used", *(f"{count['used']:,}" for count in counts))
+    console.print(table)
+    console.print(
+        f"Products: {summary['products']:,}, with only one question: {summary['products_with_one_question']:,}."
+    )
+    console.print(
+        f"Wrote {summary['rows']:,} dialogs with {summary['turns']:,} labelled turns, "
+        f"{summary['unknown_turns'] / summary['turns']:.0%} of them unknown."
+    )
 
 
 def _format(value: Any) -> str:

@@ -13,14 +13,14 @@ from typer import Context, Option
 
 from ..data.corpus_reader import Columns, CorpusReader
 from ..data.synthesis_settings import StrategyName, SynthesisSettings
+from ..models.configuration_answer_chunk import AnswerChunkConfig
 from ..models.dialog import Dialog
 from ..models.errors import InputError
-from ..training.presets import PRETUNING_PRESETS
+from ..training.presets import PRETUNING_PRESETS, find_preset
 from . import corpus_options, options
 from .corpus_options import DEFAULTS
-from .display import print_scores
+from .display import print_scores, print_summary
 from .pass_through import parse_settings
-from .synthesize import print_summary
 
 
 def pretune(
@@ -51,9 +51,15 @@ def pretune(
     from ..data.synthesized import SynthesizedDialogs
     from ..training import pretuning
     from ..training.run_folder import RunFolder
+    from ..training.settings import split_settings
 
     settings = parse_settings(context.args) | {"seed": seed}
+    # Synthesis can take long, so what is wrong with the run is found first.
+    recipe = find_preset(preset, PRETUNING_PRESETS)
+    split_settings(settings, AnswerChunkConfig)
     RunFolder(output).check_free()
+    if (strategy or across_category) and not qa:
+        raise InputError("--strategy and --across-category say how to synthesize, so they need --qa with --reviews.")
     excluded = exclude_product or ()
     columns = Columns(
         product=product_column,
@@ -71,9 +77,8 @@ def pretune(
         left_out = "".join(f"; {count:,} {reason}" for reason, count in reader.left_out.items())
         print(f"Reviews: {len(examples):,} used{left_out}.", file=sys.stderr)
     elif qa and reviews and not (data or reviews_only):
-        strategy = strategy or ("paper" if preset == "rcrc" else DEFAULTS.strategy)
         synthesis = SynthesisSettings(
-            strategy=strategy, seed=seed, across_category=across_category, exclude_products=excluded
+            strategy=strategy or recipe.strategy, seed=seed, across_category=across_category, exclude_products=excluded
         )
         with TemporaryDirectory() as folder:
             made = Path(folder, "examples")

@@ -2,20 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from rich.console import Console
-from rich.table import Column, Table
 from typer import Option
 
 from ..data.corpus_reader import Columns
 from ..data.synthesis_settings import SynthesisSettings
 from . import corpus_options as options
 from .corpus_options import DEFAULTS
+from .display import print_summary
 from .options import Json
-
-if TYPE_CHECKING:
-    from ..data.synthesis import Summary
 
 
 def synthesize(
@@ -70,21 +67,3 @@ def synthesize(
         print(json.dumps(summary))
     else:
         print_summary(summary, Console())
-
-
-def print_summary(summary: "Summary", console: Console) -> None:
-    """Show what went in, what was left out and what came out."""
-    counts = summary["pairs"], summary["reviews"]
-    table = Table("", Column("Q&A pairs", justify="right"), Column("reviews", justify="right"), box=None)
-    table.add_row("read", *(f"{sum(count.values()):,}" for count in counts))
-    for reason in sorted({*counts[0], *counts[1]} - {"used"}):
-        table.add_row(f"left out: {reason}", *(f"{count.get(reason, 0):,}" for count in counts))
-    table.add_row("used", *(f"{count['used']:,}" for count in counts))
-    console.print(table)
-    console.print(
-        f"Products: {summary['products']:,}, with only one question: {summary['products_with_one_question']:,}."
-    )
-    console.print(
-        f"Wrote {summary['rows']:,} dialogs with {summary['turns']:,} labelled turns, "
-        f"{summary['unknown_turns'] / summary['turns']:.0%} of them unknown."
-    )

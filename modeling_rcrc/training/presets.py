@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from ..data.synthesis_settings import StrategyName, SynthesisSettings
 from ..hub.adapter import DEFAULT_MODEL
 from ..models.errors import InputError
 
@@ -18,6 +19,7 @@ class Preset:
         settings: Fields of the model's config and of `TrainingArguments`, and options of `RcrcTrainer`.
         first: Dialogs to train on before the run's own.
         first_settings: What differs in that first stage.
+        strategy: How pre-tuning's examples are synthesized.
     """
 
     arch: Architecture
@@ -25,6 +27,7 @@ class Preset:
     settings: Mapping[str, Any]
     first: tuple[str, ...] = ()
     first_settings: Mapping[str, Any] = field(default_factory=dict)
+    strategy: StrategyName = SynthesisSettings.strategy
 
 
 SQUAD_READER = "deepset/tinyroberta-squad2"
@@ -83,7 +86,7 @@ _PRETUNING = {"per_device_train_batch_size": 16, "max_steps": 1000, "learning_ra
 
 PRETUNING_PRESETS = {
     "default": Preset("chunk", SQUAD_READER, _PRETUNING),
-    "rcrc": Preset("chunk", _BERT, {**_RCRC.settings, "max_steps": 10_000}),
+    "rcrc": Preset("chunk", _BERT, {**_RCRC.settings, "max_steps": 10_000}, strategy="paper"),
 }
 
 

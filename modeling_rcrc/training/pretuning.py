@@ -8,6 +8,7 @@ from typing import Any, cast
 from transformers import TrainingArguments, set_seed
 
 from ..models.batching import Row
+from ..models.configuration_answer_chunk import AnswerChunkConfig
 from ..models.configuration_base import Calibration
 from ..models.dialog import Dialog
 from ..models.errors import InputError, loading
@@ -41,9 +42,7 @@ def pretune(
     start, given = model or recipe.model, dict(settings or {})
     if "num_train_epochs" in given:
         given.setdefault("max_steps", -1)  # or the preset's steps would overrule them
-    config, arguments, trainer_options = split_settings(
-        {**recipe.settings, **given}, BertForAnswerChunkDetection.config_class
-    )
+    config, arguments, trainer_options = split_settings({**recipe.settings, **given}, AnswerChunkConfig)
     if not examples:
         raise InputError("There are no examples to pre-tune on.")
     folder = RunFolder(output)

@@ -196,6 +196,18 @@ def test_the_papers_preset_pretunes_on_the_data_of_algorithm_1(rcrc, encoder, co
     torch.testing.assert_close(weights(tmp_path / "a"), weights(tmp_path / "b"))
 
 
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("--qa", "absent.csv", "--reviews", "absent.csv", "--preset", "rcr"), "no preset 'rcr'"),
+        (("--qa", "absent.csv", "--reviews", "absent.csv", "--max-step", 5), "no setting 'max_step'"),
+        (("--data", "absent", "--strategy", "paper"), "need --qa"),
+    ],
+)
+def test_pretune_checks_its_options_before_reading_any_file(rcrc, tmp_path, words, message):
+    assert message in rcrc("pretune", *words, "--output", tmp_path / "out", status=1).last_error
+
+
 def test_pretune_on_reviews_alone(rcrc, encoder, corpus, tmp_path):
     words = ("pretune", *corpus[2:], "--model", encoder(), "--output", tmp_path / "out", *QUICK, "--json")
     assert "Give --qa" in rcrc(*words, status=1).last_error
