@@ -4,30 +4,17 @@ import json
 import re
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from .models.errors import InputError
+from .models.errors import InputError, located
+from .outputs import replacing
 
 Record = Mapping[str, Any]
 
 _TYPE_NAMES = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
-_DRAFT_PREFIX = ".partial-"
 _CONTENT = re.compile(r"\S")
-
-
-@contextmanager
-def located(place: object) -> Iterator[None]:
-    """Put `place` before the message of an `InputError`, and turn a failed file operation into one."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    except OSError as error:
-        raise InputError(f"{place}: {error.strerror or error}") from error
 
 
 def optional(record: object, key: str, *types: type) -> Any:
@@ -94,28 +81,6 @@ def _json_values(text: str) -> Iterator[Any]:
     while content := _CONTENT.search(text, position):
         value, position = decoder.raw_decode(text, content.start())
         yield value
-
-
-def check_empty(folder: Path) -> None:
-    """Refuse an output folder that holds anything."""
-    with located(folder):
-        if folder.exists() and any(folder.iterdir()):
-            raise InputError("is not empty. Name a new or empty folder.")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which replaces `path` only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=_DRAFT_PREFIX) as folder:
-        draft = Path(folder, path.name)
-        yield draft
-        draft.replace(path)
-
-
-def is_draft(path: Path) -> bool:
-    """Whether a killed process left `path` behind in `replacing`."""
-    return path.name.startswith(_DRAFT_PREFIX)
 
 
 def write_json_lines(path: Path, values: Iterable[object]) -> None:

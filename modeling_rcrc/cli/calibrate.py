@@ -8,7 +8,7 @@ from rich.table import Table
 from typer import Argument, Option
 
 from ..data.dialogs import load_dialogs
-from ..json_files import check_empty, replacing
+from ..outputs import check_empty, replacing
 from ..serving.loading import load_pipeline
 from ..training.calibration import ThresholdRule, fit_calibration
 from ..training.evaluation import flat_scores

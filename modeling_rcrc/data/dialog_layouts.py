@@ -4,9 +4,9 @@ import reprlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..json_files import Record, located, optional, required, transpose
+from ..json_files import Record, optional, required, transpose
 from ..models.dialog import UNKNOWN_TEXT
-from ..models.errors import InputError
+from ..models.errors import InputError, located
 from .free_form import extractive_label
 
 _CANNOTANSWER = UNKNOWN_TEXT["quac"]

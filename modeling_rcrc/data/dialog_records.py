@@ -5,10 +5,11 @@ import zlib
 from dataclasses import fields
 from typing import Any, get_args
 
-from ..json_files import Record, located, one_of, optional, required, texts
+from ..json_files import Record, one_of, optional, required, texts
 from ..models.dialog import FOLLOWUP_ACTS, UNKNOWN_TEXT, YESNO_ACTS, Dialog, Kind, Style, Turn, kind_of
-from ..models.errors import InputError
+from ..models.errors import InputError, located
 from ..models.limits import check_turns
+from ..models.quotes import first_occurrence
 
 _KINDS = get_args(Kind)
 _STYLES = get_args(Style)
@@ -95,9 +96,9 @@ def _quote_offsets(document: str, answer: str, start: int | None, end: int | Non
     if not quote:
         raise InputError("an answer of kind 'span' needs its text")
     if start is None:
-        start = document.find(quote)
-        if start < 0:
+        if not (place := first_occurrence(quote, {0: document})):
             raise InputError(f"the answer {reprlib.repr(answer)} is not in the document; quote it, or write null")
+        _, start = place
     else:
         found = document[start : start + len(answer) if end is None else end] if start >= 0 else ""
         if found != answer:

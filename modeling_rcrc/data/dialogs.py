@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..json_files import Record, located, read_records, write_json_lines
+from ..json_files import Record, read_records, write_json_lines
 from ..models.dialog import Dialog
-from ..models.errors import InputError
+from ..models.errors import InputError, located
 from .dialog_layouts import translate, unwrap
 from .dialog_records import dialog_from_record, dialog_to_record
 from .official_files import OFFICIAL_FILES, fetch_split

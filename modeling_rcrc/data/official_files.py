@@ -11,8 +11,8 @@ from urllib.request import urlopen
 from huggingface_hub import cached_assets_path, is_offline_mode
 from huggingface_hub.utils.tqdm import tqdm
 
-from ..json_files import replacing
 from ..models.errors import InputError
+from ..outputs import replacing
 
 _TIMEOUT_SECONDS = 30
 _CHUNK_BYTES = 1 << 16

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from ..json_files import replacing
 from ..models.errors import InputError
+from ..outputs import replacing
 from .corpus_reader import CorpusReader, Pair
 from .excerpts import clean, count_words, lower_words
 from .synthesis_settings import SynthesisSettings

@@ -9,8 +9,8 @@ from typing import Any, TypedDict
 import pyarrow.compute
 import pyarrow.dataset
 
-from ..json_files import check_empty, replacing
 from ..models.errors import InputError
+from ..outputs import check_empty, replacing
 from .builder import PretuningBuilder
 from .corpus_reader import Columns
 from .synthesis_settings import SynthesisSettings

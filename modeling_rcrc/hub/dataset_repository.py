@@ -6,8 +6,7 @@ from pathlib import Path
 from shutil import copyfile
 
 from ..data.synthesized import DATASET_NAME, ROWS_FOLDER, SUMMARY_FILE, SynthesizedDialogs
-from ..json_files import located
-from ..models.errors import InputError
+from ..models.errors import InputError, located
 from .uploading import CARD_FILE, Contents
 
 _SHARD_NAME = re.compile(rf"{DATASET_NAME}-train(-\d+-of-\d+)?\.parquet")

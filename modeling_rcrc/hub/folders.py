@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from transformers import pipeline
 
 from ..data.synthesized import SUMMARY_FILE
-from ..json_files import located, optional, read_records
+from ..json_files import optional, read_records
 from ..models.configuration_answer_chunk import AnswerChunkConfig
 from ..models.configuration_flow import SlidingBertFlowQAConfig
-from ..models.errors import InputError, loading
+from ..models.errors import InputError, loading, located
 from ..models.pipeline import TASK
 from .dataset_repository import dataset_contents
 from .metric_repository import metric_contents

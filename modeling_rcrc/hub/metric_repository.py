@@ -4,8 +4,7 @@ from functools import partial
 from pathlib import Path
 from shutil import copyfile
 
-from ..json_files import located
-from ..models.errors import InputError
+from ..models.errors import InputError, located
 from .uploading import CARD_FILE, Contents
 
 

@@ -8,6 +8,7 @@ from .dialog import Answer, DocumentId, Turn, kind_of
 from .errors import InputError
 from .limits import check_past_answer, check_question, check_turns
 from .processing_base import Query
+from .quotes import first_occurrence
 from .sources import Passage, PastTurns, Source
 
 PastAnswer = Answer | str | None
@@ -39,7 +40,7 @@ class DialogState:
         return queries
 
     def record(self, question: str, answer: PastAnswer) -> None:
-        """Add a turn. A bare string stands for its first occurrence, and "" or `None` for unknown."""
+        """Add a turn. A bare string stands for its `first_occurrence`, and "" or `None` for unknown."""
         check_question(question)
         check_turns(len(self.turns) + 1)
         fields: Mapping[str, Any] = answer if isinstance(answer, Mapping) else {"answer": answer or ""}
@@ -61,15 +62,11 @@ class DialogState:
         self.memories.clear()
 
     def _locate(self, quote: str, given: Any, start: Any) -> tuple[DocumentId | None, int]:
-        texts = self.source.texts
-        names = [given] if given in texts else texts
-        for name in names:
-            if isinstance(start, int) and start >= 0 and texts[name].startswith(quote, start):
+        texts = {given: self.source.texts[given]} if given in self.source.texts else self.source.texts
+        for name, text in texts.items():
+            if isinstance(start, int) and start >= 0 and text.startswith(quote, start):
                 return name, start
-        for name in names:
-            if (found := texts[name].find(quote)) >= 0:
-                return name, found
-        return None, 0
+        return first_occurrence(quote, texts) or (None, 0)
 
 
 def seen_from(document: DocumentId, passage: Passage, turns: PastTurns) -> list[Turn]:

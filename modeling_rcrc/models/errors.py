@@ -11,6 +11,17 @@ class InputError(ValueError):
 
 
 @contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` before the message of an `InputError`, and turn a failed file operation into one."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{place}: {error.strerror or error}") from error
+
+
+@contextmanager
 def loading(model: object) -> Iterator[None]:
     """Turn the ways in which transformers reports a damaged or incomplete model into an `InputError`."""
     try:

@@ -69,7 +69,7 @@ class ReaderPipeline(Pipeline):
             context: A document, a list of documents, or a mapping from ids to documents, all of which are read; or a
                 `ReviewIndex`, which is searched.
             history: Earlier `(question, answer)` pairs, oldest first. An answer is a dict that the pipeline
-                returned, or a bare string, which stands for its first occurrence in the document.
+                returned, or a bare string, which stands for its first occurrence as whole words.
             top_k: Return up to `top_k - 1` other answers too, under `alternatives`. By default none, or from
                 an index, the answer of each other review that was read.
             min_score: Answer unknown rather than quote with a lower score.

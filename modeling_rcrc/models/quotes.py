@@ -1,15 +1,29 @@
 """Find a quote that comes without offsets."""
 
 import re
+from collections.abc import Mapping
+
+from .dialog import DocumentId
+
+_WHOLE_WORDS = r"(?<!\w){}(?!\w)"
+
+
+def first_occurrence(quote: str, texts: Mapping[DocumentId, str]) -> tuple[DocumentId, int] | None:
+    """The text and offset of an exact quote. Whole words come first, so that "light" is not found in "slightly"."""
+    found = [(name, start) for name, text in texts.items() if (start := text.find(quote)) >= 0]
+    for name, start in found:
+        if whole := re.compile(_WHOLE_WORDS.format(re.escape(quote))).search(texts[name], start):
+            return name, whole.start()
+    return found[0] if found else None
 
 
 def quote_patterns(quote: str) -> list[re.Pattern[str]]:
     """Patterns to try in turn, which ignore letter case and the kind of white space.
 
-    Whole words come first, so that "no" is not found in "noise". Last, a space may be absent, as in "it 's".
+    Whole words come first. Last, a space may be absent, as in "it 's".
     """
     spellings = (gap.join(map(re.escape, quote.split())) for gap in (r"\s+", r"\s*"))
-    return [re.compile(each, re.IGNORECASE) for words in spellings for each in (rf"(?<!\w){words}(?!\w)", words)]
+    return [re.compile(each, re.IGNORECASE) for words in spellings for each in (_WHOLE_WORDS.format(words), words)]
 
 
 def nearest_match(pattern: re.Pattern[str], text: str, offset: int) -> tuple[int, int] | None:

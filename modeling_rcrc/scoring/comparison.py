@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..json_files import located
 from ..models.dialog import UNKNOWN_TEXT, Dialog, Turn
+from ..models.errors import located
 from .no_answer import NoAnswerConfusion, is_unanswerable, is_unknown, no_answer_confusion
 from .predictions import Predictions, check_ids, common_style
 from .scores import tally_dialogs

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import evaluate
 
-from ..json_files import Record, located, one_of, optional, required, texts
+from ..json_files import Record, one_of, optional, required, texts
 from ..models.dialog import FOLLOWUP_ACTS, UNKNOWN_TEXT, YESNO_ACTS, Dialog, Style, Turn
-from ..models.errors import InputError
+from ..models.errors import InputError, located
 from .predictions import ListedPredictions, Prediction, TurnKey
 from .scores import score_dialogs
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..json_files import Record, located, optional, read_records, required, transpose, write_json_lines
+from ..json_files import Record, optional, read_records, required, transpose, write_json_lines
 from ..models.dialog import Dialog, Style
-from ..models.errors import InputError
+from ..models.errors import InputError, located
 from .predictions import ListedPredictions, Prediction, Predictions, TurnKey, common_style
 
 

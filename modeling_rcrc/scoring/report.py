@@ -5,8 +5,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..json_files import located, replacing
 from ..models.dialog import Dialog
+from ..models.errors import located
+from ..outputs import replacing
 from . import breakdowns
 from .comparison import compare
 from .highlights import highlight

@@ -14,9 +14,9 @@ from transformers import PreTrainedModel
 from transformers.modeling_outputs import QuestionAnsweringModelOutput
 from xxhash import xxh3_128
 
-from ..json_files import replacing
 from ..models.errors import InputError
 from ..models.processing_base import DialogProcessor
+from ..outputs import replacing
 from . import int8_export
 from .int8_export import encoder_of, export_int8, layers_read
 

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Mapping
 import bm25s
 import numpy as np
 
-from ..json_files import located
 from ..models.dialog import DocumentId
-from ..models.errors import InputError
+from ..models.errors import InputError, located
 from ..models.limits import check_document
 from ..models.sources import Passage, PastTurns
 from .passages import Sentences

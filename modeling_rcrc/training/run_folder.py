@@ -9,8 +9,9 @@ from typing import Any
 
 from transformers import PreTrainedModel, Trainer
 
-from ..json_files import check_empty, is_draft, write_json_lines
+from ..json_files import write_json_lines
 from ..models.errors import InputError
+from ..outputs import check_empty, is_draft
 
 _MODEL_CONFIG = "config.json"
 

@@ -91,6 +91,11 @@ def test_own_labels(turn, expected):
     assert label(own(turn)) == expected
 
 
+@pytest.mark.parametrize(("answer", "start"), [("light", 20), ("ligh", 1), ("slightly", 0)])
+def test_a_label_without_offsets_prefers_whole_words(answer, start):
+    assert label(own({"answer": answer}, document="slightly flimsy but light"))[2] == start
+
+
 @pytest.mark.parametrize(
     ("answer", "start", "end", "expected"),
     [

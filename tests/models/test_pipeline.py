@@ -120,6 +120,13 @@ def test_an_answer_dict_in_history_keeps_its_place(eager, arch):
     assert score("") == score(None) == score({"answer": "", "kind": "unknown"}) != score("not in the document")
 
 
+def test_a_bare_quote_in_history_prefers_whole_words_in_any_document(eager, arch):
+    def answer(past):
+        return eager(arch)(question="why?", context=["louder keys", "louder and loud"], history=[("how?", past)])
+
+    assert answer("loud") == answer({"answer": "loud", "document": 1, "start": 11})
+
+
 def test_top_k_gives_distinct_spans_with_falling_scores(eager, arch):
     found = spans(eager(arch)(question="how?", context="The fan is loud and the fan is small.", top_k=10))
     scores = [span["score"] for span in found]

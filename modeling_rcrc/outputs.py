@@ -1,0 +1,32 @@
+"""Outputs appear whole or not at all, and never land among other files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from .models.errors import InputError, located
+
+_DRAFT_PREFIX = ".partial-"
+
+
+def check_empty(folder: Path) -> None:
+    """Refuse an output folder that holds anything."""
+    with located(folder):
+        if folder.exists() and any(folder.iterdir()):
+            raise InputError("is not empty. Name a new or empty folder.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, which replaces `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=path.parent, prefix=_DRAFT_PREFIX) as folder:
+        draft = Path(folder, path.name)
+        yield draft
+        draft.replace(path)
+
+
+def is_draft(path: Path) -> bool:
+    """Whether a killed process left `path` behind in `replacing`."""
+    return path.name.startswith(_DRAFT_PREFIX)
