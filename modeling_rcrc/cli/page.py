@@ -35,9 +35,7 @@ def serve(
 ) -> None:
     """Chat on a web page, and see each answer highlighted in its review."""
     if find_spec("gradio") is None:
-        raise InputError(
-            "The page needs Gradio. Install the app extra: pip install -e '.[app]' in the project's folder."
-        )
+        raise InputError("The page needs Gradio. Run pip install -e '.[app]' in the project's folder.")
     if file is None and product is not None:
         raise InputError("--product chooses among the reviews of a file: name the file too.")
     from ..serving.app import Page
