@@ -23,6 +23,9 @@ def train(
     arch: Annotated[Architecture | None, Option(help="Which model to train.", show_default="the preset's")] = None,
     preset: Annotated[str | None, Option(help=f"One of: {', '.join(PRESETS)}.", show_default="chunk")] = None,
     lora: Annotated[bool, Option("--lora", help="Train low-rank updates to the encoder, and merge them in.")] = False,
+    own_history: Annotated[
+        float, Option(min=0, max=1, help="The share of dialogs whose history is the model's own answers, as in a chat.")
+    ] = 0.0,
     as_json: options.Json = False,
 ) -> None:
     """Fine-tune a model. Other options set fields of its config or of TrainingArguments: --learning-rate 3e-5."""
@@ -38,6 +41,7 @@ def train(
             arch=arch,
             preset=preset,
             lora=lora,
+            own_history=own_history,
             settings=parse_settings(context.args),
         )
     if PartialState().is_main_process:

@@ -114,7 +114,7 @@ class AnswerChunkProcessor(DialogProcessor):
 
     def _encode_turn(self, query: Query, turn: int) -> list[Row]:
         layout, config = self.tokenize.layout, self.config
-        history = query.turns[:turn] if config.conversational else ()
+        history = query.history_of(turn) if config.conversational else ()
         prefix = layout.head + self._question_ids(query.turns[turn].question, history) + layout.middle
         skipped = np.zeros(len(query.document.word_tokens), dtype=bool)
         if self._skim and not query.labelled:

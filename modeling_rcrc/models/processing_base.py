@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -17,7 +17,7 @@ from transformers.utils.logging import tqdm
 from .batching import IGNORED, Row, pad_and_stack
 from .configuration_base import Calibration, DialogModelConfig
 from .decoding import Acts, TurnScores
-from .dialog import ANSWERED_KINDS, FOLLOWUP_ACTS, YESNO_ACTS, Dialog, Turn
+from .dialog import ANSWERED_KINDS, FOLLOWUP_ACTS, YESNO_ACTS, Answer, Dialog, Turn
 from .errors import InputError
 from .limits import check_document
 from .text import TokenizedText
@@ -41,6 +41,7 @@ class Query:
         memory: What the processor returned for an earlier query on the same document and dialog, or `None`.
         live: Whether the dialog may go on, so that a memory is worth returning.
         labelled: Whether the rows carry the turns' own answers as labels.
+        said: What later turns remember in place of `turns`, one for each, such as a model's own answers.
     """
 
     document: TokenizedText
@@ -49,6 +50,10 @@ class Query:
     memory: Any = None
     live: bool = False
     labelled: bool = False
+    said: Sequence[Turn] | None = None
+
+    def history_of(self, turn: int) -> Sequence[Turn]:
+        return (self.said or self.turns)[:turn]
 
 
 class DialogProcessor(PushToHubMixin, ABC):
@@ -127,10 +132,21 @@ class DialogProcessor(PushToHubMixin, ABC):
             for dialog, document in zip(dialogs, documents, strict=True)
         ]
 
-    def training_rows(self, dialogs: Sequence[Dialog]) -> list[Row]:
-        """The labelled rows of `dialogs`, to be batched by `collate`."""
+    def training_rows(self, dialogs: Sequence[Dialog], answers: Sequence[Sequence[Answer]] = ()) -> list[Row]:
+        """The labelled rows of `dialogs`, to be batched by `collate`.
+
+        Args:
+            answers: For each of the first dialogs, the answers that make up its history in place of its labels.
+        """
+        queries = self.queries(dialogs, labelled=True)
+        for index, (dialog, given) in enumerate(zip(dialogs, answers, strict=False)):
+            said = [
+                Turn(turn.question, answer["answer"], answer["kind"], answer["start"], answer["end"])
+                for turn, answer in zip(dialog.turns, given, strict=True)
+            ]
+            queries[index] = replace(queries[index], said=[*dialog.history, *said])
         rows = []
-        pairs = zip(dialogs, self.queries(dialogs, labelled=True), strict=True)
+        pairs = zip(dialogs, queries, strict=True)
         for dialog, query in tqdm(pairs, total=len(dialogs), desc="Encoding", delay=3, mininterval=1, leave=False):
             try:
                 rows += self.encode(query)

@@ -53,14 +53,14 @@ class SlidingBertFlowQAProcessor(DialogProcessor):
         forms, inputs = (query.memory.forms, dict(query.memory.state)) if query.memory else self._open(query)
 
         unread = range(read, len(query.turns))
-        questions = self.tokenize([self._question_text(query.turns, turn) for turn in unread])
+        questions = self.tokenize([self._question_text(query, turn) for turn in unread])
         for question in questions:
             self._check_question_fits(len(question.ids), self._room)
         features = np.zeros((len(unread), words, len(forms) + 2 * self.config.marked_turns), dtype=np.int8)
         for row, (turn, question) in enumerate(zip(unread, questions, strict=True)):
             for column, (own, asked) in enumerate(zip(forms, map(set, self._forms(question)[0]), strict=True)):
                 features[row, : len(own), column] = [word in asked for word in own]
-            self._mark_answers(features[row, :, len(forms) :], query.document, query.turns[:turn])
+            self._mark_answers(features[row, :, len(forms) :], query.document, query.history_of(turn))
 
         inputs |= {
             "questions": self._stack([self._text_inputs(question) for question in questions]),
@@ -125,11 +125,11 @@ class SlidingBertFlowQAProcessor(DialogProcessor):
         tags = tag_words(self.config.spacy_model, text)
         return [*forms, [word.lemma for word in tags]], tags
 
-    def _question_text(self, turns: Sequence[Turn], turn: int) -> str:
-        question = turns[turn].question.strip()
+    def _question_text(self, query: Query, turn: int) -> str:
+        question = query.turns[turn].question.strip()
         if not (self.config.prepend_last_answer and turn):
             return question
-        longer = f"{turns[turn - 1].spoken} // {question}"
+        longer = f"{query.history_of(turn)[-1].spoken} // {question}"
         return longer if len(self.tokenize([longer])[0].ids) <= self._room else question
 
     def _mark_answers(self, marks: np.ndarray, document: TokenizedText, history: Sequence[Turn]) -> None:

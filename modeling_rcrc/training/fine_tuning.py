@@ -36,6 +36,7 @@ def fine_tune(
     arch: Architecture | None = None,
     preset: str | None = None,
     lora: bool = False,
+    own_history: float = 0.0,
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, float]:
     """Train a model into `output`, resuming if the same run was interrupted there. Return its dev scores.
@@ -44,6 +45,7 @@ def fine_tune(
         train, dev: Files or data set names, as `load_dialogs` takes them. Formats can be mixed.
         first: Dialogs for a stage of training before `train`, such as CoQA's.
         lora: Train low-rank updates to the encoder, and merge them into the saved model.
+        own_history: As in `RcrcTrainer`, for the stage on `train`.
         settings: As in a `Preset`, whose own they override.
     """
     stored = stored_config(model) if model and not is_adapter(model) else {}
@@ -65,9 +67,12 @@ def fine_tune(
 
     earlier = plan(RunFolder(folder.work / "first"), first or recipe.first, (), recipe.first_settings)
     last = plan(folder, train, dev, {})
+    if own_history:
+        last.settings.trainer["own_history"] = own_history
     with last.arguments().main_process_first():
         data = {"first": earlier.train, "train": last.train, "dev": last.dev}
-        folder.claim({"model": start, "arch": recipe.arch, "lora": lora, **recipe.settings, **given}, data)
+        chosen = {**recipe.settings, **given, **last.settings.trainer}
+        folder.claim({"model": start, "arch": recipe.arch, "lora": lora, **chosen}, data)
     if earlier.train:
         if not earlier.folder.finished:
             earlier.run(start)

@@ -1,5 +1,7 @@
 """A `Trainer` that takes dialogs."""
 
+import math
+import random
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -14,6 +16,7 @@ from transformers.trainer_utils import HubStrategy, TrainOutput
 
 from ..data.dialogs import Items, as_dialogs
 from ..hub.publishing import publish
+from ..models.batching import Row
 from ..models.configuration_base import Calibration
 from ..models.decoding import Ranking
 from ..models.dialog import Answer, Dialog
@@ -32,7 +35,10 @@ class RcrcTrainer(RowTrainer):
     Each evaluation on `eval_dataset` fits the no-answer threshold and the score, writes them to the model's config,
     and reports the official scores with gold history. When checkpoints are compared, it is by F1.
 
-    Other keyword arguments are those of `RowTrainer` and `Trainer`.
+    Args:
+        own_history: The share of training dialogs whose history is what the model answers before training, mistakes
+            and all, as in a live chat. The labels stay.
+        **kwargs: Those of `RowTrainer` and `Trainer`.
     """
 
     control: TrainerControl
@@ -45,23 +51,27 @@ class RcrcTrainer(RowTrainer):
         processing_class: DialogProcessor,
         train_dataset: Items | None = None,
         eval_dataset: Items | None = None,
+        own_history: float = 0.0,
         **kwargs: Any,
     ) -> None:
+        if not 0 <= own_history <= 1:
+            raise InputError(f"own_history is {own_history!r}, but must be from 0 to 1.")
+        if own_history and not model.config.conversational:
+            raise InputError("own_history needs a model that was trained on dialogs. Train without it first.")
         args = args or TrainingArguments()
         if args.metric_for_best_model == "loss" and args.load_best_model_at_end:  # the default that Trainer fills in
             args.metric_for_best_model, args.greater_is_better = "f1", True
         args.hub_strategy = HubStrategy.END  # the other strategies upload pickles and local paths
         args.hub_private_repo = args.hub_private_repo is not False
         eval_dialogs = None if eval_dataset is None else as_dialogs(eval_dataset)
-        rows, self.training_turns = None, 0
+        self.own_history, self._dialogs = own_history, [] if train_dataset is None else as_dialogs(train_dataset)
+        rows, self.training_turns = None, sum(len(dialog.turns) for dialog in self._dialogs)
         processing_class.attach(model)
         as_loaded = {name: getattr(model.config, name) for name in PREPARED_FIELDS}
         if train_dataset is not None:
-            dialogs = as_dialogs(train_dataset)
             set_seed(args.seed)
-            processing_class.prepare(model, dialogs)
-            rows = processing_class.training_rows(dialogs)
-            self.training_turns = sum(len(dialog.turns) for dialog in dialogs)
+            processing_class.prepare(model, self._dialogs)
+            rows = processing_class.training_rows(self._dialogs)
         if eval_dialogs:
             processing_class.training_rows(eval_dialogs)  # what cannot be read is refused now, not after an epoch
         # Until training starts, the model answers as it did.
@@ -73,6 +83,8 @@ class RcrcTrainer(RowTrainer):
 
     def train(self, *args: Any, **kwargs: Any) -> TrainOutput:
         """Train, and end with the calibration that belongs to the weights that are kept."""
+        if self.own_history:
+            self.train_dataset = self._rows_with_own_history()
         self.model.config.update(self._prepared)
         output = super().train(*args, **kwargs)
         scores = {} if self.eval_dataset is None else self.kept_scores()
@@ -131,6 +143,13 @@ class RcrcTrainer(RowTrainer):
         """Answer every turn of every dialog. `history` is "gold", "predicted" or "none"."""
         reader = self._reader()
         return read_across_processes(as_dialogs(test_dataset), lambda share: reader.answer_dialogs(share, **options))
+
+    def _rows_with_own_history(self) -> list[Row]:
+        """The model answers with its starting weights, so a resumed run has the same rows."""
+        dialogs = random.Random(self.args.seed).sample(self._dialogs, len(self._dialogs))
+        answers = self.predict(dialogs[: math.ceil(self.own_history * len(dialogs))], history="predicted")
+        self.model.config.update(self._prepared)
+        return self.processing_class.training_rows(dialogs, answers)
 
     def _reader(self) -> Reader:
         # accelerate wraps the instance's `forward` in autocast. The class's gives the answers that users will get.

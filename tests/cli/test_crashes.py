@@ -46,6 +46,8 @@ def test_a_run_that_is_killed_at_any_moment_ends_as_an_unbroken_one(rcrc, encode
         labels,
         "--train",
         labels,
+        "--own-history",
+        0.5,
         "--dev",
         labels,
         "--arch",

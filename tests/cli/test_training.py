@@ -129,6 +129,25 @@ def test_calibrate_by_rate_answers_unknown_as_often_as_the_labels(rcrc, labels, 
     assert sum(answer["kind"] == "unknown" for each in answers for answer in each) == 2
 
 
+def test_own_history_needs_a_trained_model_which_a_first_stage_gives(rcrc, encoder, labels, tmp_path):
+    words = (
+        "train",
+        "--train",
+        labels,
+        "--model",
+        encoder(),
+        "--own-history",
+        0.5,
+        "--output",
+        tmp_path / "out",
+        *QUICK,
+    )
+    assert "trained on dialogs" in rcrc(*words, status=1).last_error
+    rcrc(*words, "--first", labels)
+    stages = config(tmp_path / "out")["training_stages"]
+    assert [stage["settings"].get("own_history") for stage in stages] == [None, 0.5]
+
+
 def test_a_flow_checkpoint_goes_on_as_a_flow_model(rcrc, checkpoint, labels, tmp_path):
     rcrc("train", "--train", labels, "--model", checkpoint("flow"), "--output", tmp_path / "out", *QUICK)
     assert config(tmp_path / "out")["model_type"] == "sliding-bert-flowqa"

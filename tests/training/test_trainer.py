@@ -68,6 +68,32 @@ def test_accumulation_and_parts_give_the_one_big_batchs_update(tmp_path, arch, b
     torch.testing.assert_close(update(batch, accumulated, tokens), expected, atol=1e-5, rtol=0)
 
 
+def test_own_history_changes_what_turns_remember_and_not_their_labels(checkpoint, tmp_path, arch):
+    qa, labelled = load_pipeline(checkpoint(arch)), DIALOGS[0]
+    chat = qa.conversation(labelled.document)
+    answers = [chat.ask(turn.question) for turn in labelled.turns]
+    own = [
+        replace(turn, **{name: answer[name] for name in ("answer", "kind", "start", "end")})
+        for turn, answer in zip(labelled.turns, answers, strict=True)
+    ]
+    args = TrainingArguments(tmp_path, use_cpu=True, max_steps=1, save_strategy="no", dataloader_pin_memory=False)
+    processor = qa.reader.processor
+    trainer = RcrcTrainer(qa.model, args, processing_class=processor, train_dataset=[labelled], own_history=1)
+    trainer.train()
+
+    def batch(*dialogs):
+        return processor.collate(processor.training_rows(dialogs))
+
+    got, gold = processor.collate(trainer.train_dataset), batch(labelled)
+    if arch == "flow":
+        assert not torch.equal(got["turn_features"], gold["turn_features"])
+        expected = gold | {"turn_features": batch(replace(labelled, turns=tuple(own)))["turn_features"]}
+    else:
+        assert not torch.equal(got["input_ids"], gold["input_ids"])
+        expected = batch(*(replace(labelled, history=tuple(own[:n]), turns=(t,)) for n, t in enumerate(labelled.turns)))
+    torch.testing.assert_close(got, expected)
+
+
 def test_a_long_dialog_does_not_stretch_its_batch(encoder, tmp_path, arch):
     long = dialog(REVIEW * 60, *[("why?", "loud")] * 3)
     trainer = make(arch, encoder(), tmp_path, train_dataset=[*DIALOGS * 5, long], batch_tokens=400)
