@@ -47,15 +47,16 @@ def split_settings(settings: Mapping[str, Any], config_class: type[DialogModelCo
 def training_arguments(folder: Path, given: Mapping[str, Any], *, evaluating: bool) -> TrainingArguments:
     """Evaluate and save once an epoch, keep the best checkpoint, and use bf16 where the hardware has it."""
     use_cpu = given.get("use_cpu", not torch.accelerator.is_available())
+    usual = "steps" if given.keys() & {"eval_steps", "save_steps"} else "epoch"
     strategy = given.get("eval_strategy") or given.get("save_strategy")
     if strategy in (None, "best"):
-        strategy = "steps" if given.keys() & {"eval_steps", "save_steps"} else "epoch"
+        strategy = usual
     defaults = {
         "use_cpu": use_cpu,
         "bf16": not given.get("fp16") and _has_fast_bf16(use_cpu),
         "dataloader_pin_memory": not use_cpu,
         "logging_steps": 0.05,
-        "save_strategy": strategy,
+        "save_strategy": usual if strategy == "no" else strategy,  # a run that never evaluates must still resume
         "save_total_limit": 2,
     }
     if steps := given.get("eval_steps") or given.get("save_steps"):

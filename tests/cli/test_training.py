@@ -12,7 +12,7 @@ from modeling_rcrc import load_pipeline
 from modeling_rcrc.cli.pass_through import parse_settings
 from modeling_rcrc.training.fine_tuning import MODELS
 from modeling_rcrc.training.presets import PRESETS
-from modeling_rcrc.training.settings import split_settings
+from modeling_rcrc.training.settings import split_settings, training_arguments
 from tests.cli.runs import NARROW, QUICK, config, weights
 from tests.tiny import DIALOGS, save_encoder
 
@@ -177,6 +177,19 @@ def test_a_folder_with_other_files_is_left_alone(rcrc, encoder, labels, tmp_path
     (tmp_path / "unfinished").mkdir()  # the user's own, which only shares a name with a run's
     assert "is not empty" in rcrc("train", "--train", labels, "--model", encoder(), "--output", tmp_path, status=1).err
     assert sorted(tmp_path.rglob("*")) == [labels, tmp_path / "unfinished"]
+
+
+@pytest.mark.parametrize(
+    ("given", "saving"),
+    [
+        ({"eval_strategy": "no"}, "epoch"),
+        ({"eval_strategy": "no", "save_steps": 100}, "steps"),
+        ({"eval_strategy": "steps", "eval_steps": 100}, "steps"),
+        ({"save_strategy": "no"}, "no"),
+    ],
+)
+def test_checkpoints_are_saved_unless_saving_itself_is_turned_off(tmp_path, given, saving):
+    assert training_arguments(tmp_path, given, evaluating=True).save_strategy == saving
 
 
 def test_settings_are_parsed():
