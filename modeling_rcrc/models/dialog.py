@@ -78,6 +78,10 @@ class Answer(TypedDict):
     alternatives: list["Answer"]
 
 
+def answered_turn(question: str, answer: Answer) -> Turn:
+    return Turn(question, answer["answer"], answer["kind"], answer["start"], answer["end"])
+
+
 def kind_of(answer: str, start: int | None) -> Kind:
     """The kind of an answer that does not state one. With an offset, even "no" is a quote."""
     word = answer.strip().lower()

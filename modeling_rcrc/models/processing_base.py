@@ -17,7 +17,7 @@ from transformers.utils.logging import tqdm
 from .batching import IGNORED, Row, pad_and_stack
 from .configuration_base import Calibration, DialogModelConfig
 from .decoding import Acts, TurnScores
-from .dialog import ANSWERED_KINDS, FOLLOWUP_ACTS, YESNO_ACTS, Answer, Dialog, Turn
+from .dialog import ANSWERED_KINDS, FOLLOWUP_ACTS, YESNO_ACTS, Answer, Dialog, Turn, answered_turn
 from .errors import InputError
 from .limits import check_document
 from .text import TokenizedText
@@ -140,10 +140,7 @@ class DialogProcessor(PushToHubMixin, ABC):
         """
         queries = self.queries(dialogs, labelled=True)
         for index, (dialog, given) in enumerate(zip(dialogs, answers, strict=False)):
-            said = [
-                Turn(turn.question, answer["answer"], answer["kind"], answer["start"], answer["end"])
-                for turn, answer in zip(dialog.turns, given, strict=True)
-            ]
+            said = [answered_turn(turn.question, answer) for turn, answer in zip(dialog.turns, given, strict=True)]
             queries[index] = replace(queries[index], said=[*dialog.history, *said])
         rows = []
         pairs = zip(dialogs, queries, strict=True)

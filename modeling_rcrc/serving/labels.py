@@ -10,7 +10,7 @@ from ..data.dialog_records import dialog_to_record
 from ..data.dialogs import load_dialogs
 from ..json_files import append_json_lines
 from ..models.conversation import Conversation
-from ..models.dialog import Answer, Dialog, DocumentId, Turn
+from ..models.dialog import Answer, Dialog, DocumentId, answered_turn
 from ..models.dialog_state import seen_from
 from ..models.errors import InputError
 from ..models.sources import Passage
@@ -42,7 +42,7 @@ class LabelFile:
 
 def labelled_dialogs(conversation: Conversation, places: Container[int]) -> list[Dialog]:
     """The turns at `places`, with the others as history. A dialog has one document, so a new review opens a new one."""
-    turns = [(_turn(question, answer), answer["document"]) for question, answer in conversation.history]
+    turns = [(answered_turn(question, answer), answer["document"]) for question, answer in conversation.history]
     dialogs: list[Dialog] = []
     document, extends = next(iter(conversation.documents), None), None
     for place, (_, answer) in enumerate(conversation.history):
@@ -58,10 +58,6 @@ def labelled_dialogs(conversation: Conversation, places: Container[int]) -> list
             dialogs.append(Dialog("", text, (turn,), history=tuple(history)))
         extends = document
     return dialogs
-
-
-def _turn(question: str, answer: Answer) -> Turn:
-    return Turn(question, answer["answer"], answer["kind"], answer["start"], answer["end"])
 
 
 def _about(answer: Answer, latest: DocumentId | None) -> DocumentId | None:
